@@ -1,0 +1,138 @@
+#ifndef stackseg_itkStackSegPixels_h
+#define stackseg_itkStackSegPixels_h
+
+#include "stackseg/Parallel.h"
+#include "stackseg/Pixels.h"
+
+#include "itkDefaultConvertPixelTraits.h"
+#include "itkImageBase.h"
+#include "itkMultiThreaderBase.h"
+#include "itkProcessObject.h"
+
+/** What ties ITK's images and pipelines to the engine, which is compiled once for all pixel types. The engine counts
+ *  from the first voxel of the largest possible region, whatever its index. */
+namespace stackseg
+{
+template <typename TImage>
+constexpr ScalarType ComponentTypeOf =
+  ScalarTypeOf<typename itk::DefaultConvertPixelTraits<typename TImage::InternalPixelType>::ComponentType>();
+
+template <unsigned int VDimension>
+Box
+ToBox(const itk::ImageBase<VDimension> & image, const itk::ImageRegion<VDimension> & region)
+{
+  static_assert(VDimension == 2 || VDimension == 3, "StackSeg works on 2D and 3D images.");
+  Box box = Box::OfSize({ 1, 1, 1 });
+  for (unsigned int axis = 0; axis < VDimension; ++axis)
+  {
+    box.lo[axis] = region.GetIndex(axis) - image.GetLargestPossibleRegion().GetIndex(axis);
+    box.hi[axis] = box.lo[axis] + static_cast<Index>(region.GetSize(axis));
+  }
+  return box;
+}
+
+template <unsigned int VDimension>
+itk::ImageRegion<VDimension>
+ToRegion(const itk::ImageBase<VDimension> & image, const Box & box)
+{
+  itk::ImageRegion<VDimension> region;
+  for (unsigned int axis = 0; axis < VDimension; ++axis)
+  {
+    region.SetIndex(axis, box.lo[axis] + image.GetLargestPossibleRegion().GetIndex(axis));
+    region.SetSize(axis, box.Size(axis));
+  }
+  return region;
+}
+
+/** ITK's spacing is taken as millimetres, and exactly 1 as unknown. */
+template <typename TImage>
+ImageShape
+ShapeOf(const TImage & image, const std::string & name = "the image")
+{
+  ImageShape shape{ ToBox(image, image.GetLargestPossibleRegion()).Size(),
+                    static_cast<int>(image.GetNumberOfComponentsPerPixel()),
+                    ComponentTypeOf<TImage>,
+                    {},
+                    name };
+  for (unsigned int axis = 0; axis < TImage::ImageDimension; ++axis)
+  {
+    shape.voxelSize[axis] = image.GetSpacing()[axis] == 1 ? 0 : image.GetSpacing()[axis] * 1e6;
+  }
+  return shape;
+}
+
+/** The image's buffered region. */
+template <typename TImage>
+PixelBuffer
+BufferOf(const TImage & image)
+{
+  return { const_cast<typename TImage::InternalPixelType *>(image.GetBufferPointer()),
+           ComponentTypeOf<TImage>,
+           static_cast<int>(image.GetNumberOfComponentsPerPixel()),
+           ToBox(image, image.GetBufferedRegion()) };
+}
+
+/** Reads an image by updating its pipeline for each box. The image's information must be up to date. */
+template <typename TImage>
+class PipelineSource : public PixelSource
+{
+public:
+  explicit PipelineSource(const TImage * image, const std::string & name = "the image")
+    : m_Image(const_cast<TImage *>(image))
+    , m_Shape(ShapeOf(*image, name))
+  {}
+
+  const ImageShape &
+  Shape() const override
+  {
+    return m_Shape;
+  }
+
+  PixelBuffer
+  Fetch(const Box & box) override
+  {
+    m_Image->SetRequestedRegion(ToRegion(*m_Image, box));
+    m_Image->PropagateRequestedRegion();
+    m_Image->UpdateOutputData();
+    return BufferSource(m_Shape, BufferOf(*m_Image)).Fetch(box);
+  }
+
+private:
+  typename TImage::Pointer m_Image;
+  ImageShape               m_Shape;
+};
+
+/** Changes when an image's content may have, but not when its pipeline merely serves another region. */
+inline itk::ModifiedTimeType
+ContentTime(const itk::DataObject * image)
+{
+  if (image == nullptr)
+  {
+    return 0;
+  }
+  return image->GetSource() ? image->GetPipelineMTime() : image->GetMTime();
+}
+
+/** Reports to a filter's observers, and throws itk::ProcessAborted once one of them asks for it. */
+inline Progress
+ProgressOf(itk::ProcessObject * filter)
+{
+  return [filter](double done) {
+    filter->UpdateProgress(static_cast<float>(done));
+    if (filter->GetAbortGenerateData())
+    {
+      throw itk::ProcessAborted(__FILE__, __LINE__);
+    }
+  };
+}
+
+/** How many threads a filter's settings allow. */
+inline int
+ThreadsOf(const itk::ProcessObject & filter)
+{
+  return static_cast<int>(
+    std::min(filter.GetNumberOfWorkUnits(), filter.GetMultiThreader()->GetMaximumNumberOfThreads()));
+}
+} // namespace stackseg
+
+#endif

@@ -1,0 +1,98 @@
+#ifndef stackseg_Labels_h
+#define stackseg_Labels_h
+
+#include "stackseg/Pixels.h"
+
+#include <map>
+#include <optional>
+
+namespace stackseg
+{
+/** More values than this are taken for object ids, unless one is named as the foreground. */
+constexpr std::size_t MaxClasses = 32;
+
+/** What the user says of the values in a label image. */
+struct LabelRules
+{
+  /** Learn or score this value against all others. */
+  std::optional<std::int64_t> foreground;
+
+  /** Pixels of this value are left out. */
+  std::optional<std::int64_t> unlabelled;
+
+  /** Every value is a class, 0 included. */
+  bool noneUnlabelled = false;
+};
+
+/** Which values occur in label images. It keeps only as many as the rules need, so object ids cost nothing. */
+class LabelCensus
+{
+public:
+  explicit LabelCensus(const LabelRules & rules)
+    : m_Rules(rules)
+  {}
+
+  void
+  Add(const std::int64_t * values, Index count);
+
+  /** Reads a whole label image, piece by piece. */
+  void
+  Add(PixelSource & labels);
+
+  const LabelRules &
+  Rules() const
+  {
+    return m_Rules;
+  }
+
+  /** The number of pixels of each value, without the unlabelled one. Incomplete once it has over MaxClasses values. */
+  const std::map<std::int64_t, Index> &
+  Counts() const
+  {
+    return m_Counts;
+  }
+
+private:
+  LabelRules                    m_Rules;
+  std::map<std::int64_t, Index> m_Counts;
+};
+
+/** The classes that label values stand for. With a foreground there are two: 0 is the rest and 1 the foreground. */
+struct Classes
+{
+  static constexpr std::uint8_t Unlabelled = 255;
+
+  /** Each class's value in predicted labels, ascending: the user's values, or 0 and 255 with a foreground. */
+  std::vector<std::int64_t>   values;
+  std::optional<std::int64_t> foreground;
+  std::optional<std::int64_t> unlabelled;
+
+  /** Applies the rules. Throws, naming `labelsName`, if they are ambiguous or leave fewer than two classes. */
+  static Classes
+  Resolve(const LabelCensus & census, const std::string & labelsName);
+
+  int
+  Count() const
+  {
+    return static_cast<int>(values.size());
+  }
+
+  /** The class of a value in the user's labels, or Unlabelled. */
+  std::uint8_t
+  IndexOf(std::int64_t value) const;
+
+  /** IndexOf for `count` pixels from `start` along x. */
+  void
+  ReadRow(const PixelBuffer & labels, const Vec3 & start, Index count, std::uint8_t * indices) const;
+};
+
+/** The narrowest integer type that holds all the values. */
+ScalarType
+LabelType(const std::vector<std::int64_t> & values);
+
+/** Throws, naming both, unless `companion` (labels or a mask) has one channel and the image's size. */
+void
+RequireCovers(const ImageShape & companion, const ImageShape & image);
+} // namespace stackseg
+
+#endif

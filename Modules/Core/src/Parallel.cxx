@@ -1,0 +1,75 @@
+#include "stackseg/Parallel.h"
+
+#include "itkMultiThreaderBase.h"
+
+#include <atomic>
+#include <exception>
+
+namespace stackseg
+{
+namespace
+{
+thread_local bool insideTask = false;
+}
+
+int
+DefaultThreads()
+{
+  return static_cast<int>(itk::MultiThreaderBase::GetGlobalDefaultNumberOfThreads());
+}
+
+void
+ParallelFor(Index count, int threads, const std::function<void(Index, int)> & task)
+{
+  const auto workers = static_cast<itk::ThreadIdType>(std::clamp<Index>(threads, 1, std::max<Index>(count, 1)));
+  if (workers == 1 || insideTask)
+  {
+    for (Index i = 0; i < count; ++i)
+    {
+      task(i, 0);
+    }
+    return;
+  }
+
+  std::atomic<Index> next{ 0 };
+  std::atomic<bool>  failed{ false };
+  std::exception_ptr failure;
+  const auto         work = [&](itk::SizeValueType worker) {
+    insideTask = true;
+    try
+    {
+      for (Index i = next++; i < count && !failed; i = next++)
+      {
+        task(i, static_cast<int>(worker));
+      }
+    }
+    catch (...)
+    {
+      if (!failed.exchange(true))
+      {
+        failure = std::current_exception();
+      }
+    }
+    insideTask = false;
+  };
+  const auto threader = itk::MultiThreaderBase::New();
+  threader->SetMaximumNumberOfThreads(std::max(workers, threader->GetMaximumNumberOfThreads()));
+  threader->SetNumberOfWorkUnits(workers);
+  threader->ParallelizeArray(0, workers, work, nullptr);
+  if (failure)
+  {
+    std::rethrow_exception(failure);
+  }
+}
+
+Progress
+PartOf(const Progress & whole, double from, double to)
+{
+  return [=](double done) {
+    if (whole)
+    {
+      whole(from + (to - from) * done);
+    }
+  };
+}
+} // namespace stackseg

@@ -1,0 +1,10 @@
+#include "FeatureFamilies.h"
+
+namespace stackseg
+{
+std::vector<FeatureKind>
+DifferentialFeatures()
+{
+  return {};
+}
+} // namespace stackseg

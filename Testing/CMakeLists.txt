@@ -1,0 +1,17 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(GoogleTest)
+
+foreach(part Core Features LDNN CHM Clustering Evaluation IO)
+  file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cxx)
+  if(sources)
+    stackseg_add_program(StackSeg${part}Tests ${sources})
+    set_target_properties(StackSeg${part}Tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_include_directories(StackSeg${part}Tests PRIVATE Support)
+    target_link_libraries(StackSeg${part}Tests PRIVATE GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
+    if(NOT MSVC)
+      target_compile_options(StackSeg${part}Tests PRIVATE -O1) # Tests take longer to compile than to run.
+    endif()
+    gtest_discover_tests(StackSeg${part}Tests DISCOVERY_MODE PRE_TEST)
+  endif()
+endforeach()

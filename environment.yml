@@ -1,0 +1,26 @@
+name: stackseg
+channels: [conda-forge]
+dependencies:
+  - cxx-compiler
+  - c-compiler
+  - cmake
+  - ninja
+  - libitk-devel=5.4
+  - eigen
+  - libhwy
+  - cli11
+  - nlohmann_json
+  - libtiff
+  - libdeflate
+  - zlib
+  - bzip2
+  - expat
+  - gtest
+  - benchmark
+  - pytest
+  - python=3.12
+  - numpy
+  - tifffile
+  - imagecodecs
+  - pynrrd
+  - mrcfile

@@ -54,6 +54,21 @@ public:
     return false;
   }
 
+  /** Above 0 if the values are strengths that span decades. Clustering then compares log(|value| + this), so it should
+   *  be about the least value that matters in an input of spread 1. */
+  virtual float
+  LogFloor() const
+  {
+    return 0;
+  }
+
+  /** Whether it measures ratios of intensities, so that clustering must not subtract the image's mean first. */
+  virtual bool
+  NeedsTrueZero() const
+  {
+    return false;
+  }
+
   /** Fills Components() planes over `box`. `input` covers the box grown by Radius(). The caller gives back the scratch.
    */
   virtual void

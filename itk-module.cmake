@@ -2,8 +2,16 @@ itk_module(
   StackSeg
   DEPENDS
     ITKCommon
+    ITKDoubleConversion
     ITKEigen3
     ITKIOImageBase
+    ITKIOJPEG
+    ITKIOMeta
+    ITKIOMRC
+    ITKIONIFTI
+    ITKIONRRD
+    ITKIOPNG
+    ITKIOTIFF
     ITKZLIB
   DESCRIPTION
     "Streaming segmentation of 2D and 3D scientific images: CHM with LDNN classifiers, and PFLICM."

@@ -32,6 +32,6 @@ foreach(part Core Features LDNN CHM Clustering Evaluation IO)
   include(${part}/Dependencies.cmake OPTIONAL)
 endforeach()
 
-if(StackSeg_BUILD_PROGRAMS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/CLI)
+if(StackSeg_BUILD_PROGRAMS)
   add_subdirectory(CLI)
 endif()

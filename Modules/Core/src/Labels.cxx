@@ -37,7 +37,7 @@ LabelCensus::Add(const std::int64_t * values, Index count)
       ++end;
     }
     const bool wanted = m_Counts.size() <= MaxClasses || value == 0 || value == m_Rules.foreground;
-    if (wanted && value != m_Rules.unlabelled)
+    if (wanted && value != m_Rules.unlabelled && value != NoLabel)
     {
       m_Counts[value] += end - start;
     }
@@ -118,7 +118,7 @@ Classes::Resolve(const LabelCensus & census, const std::string & labelsName)
 std::uint8_t
 Classes::IndexOf(std::int64_t value) const
 {
-  if (value == unlabelled)
+  if (value == unlabelled || value == NoLabel)
   {
     return Unlabelled;
   }

@@ -11,6 +11,9 @@ namespace stackseg
 /** More values than this are taken for object ids, unless one is named as the foreground. */
 constexpr std::size_t MaxClasses = 32;
 
+/** Unlabelled under any rules. Readers give it where there are no labels at all, as for a section without a file. */
+constexpr std::int32_t NoLabel = INT32_MIN;
+
 /** What the user says of the values in a label image. */
 struct LabelRules
 {

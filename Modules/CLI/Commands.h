@@ -1,0 +1,50 @@
+#ifndef stackseg_Commands_h
+#define stackseg_Commands_h
+
+#include "Console.h"
+#include "stackseg/Error.h"
+#include "stackseg/ImageSet.h"
+
+#include <CLI/CLI.hpp>
+
+namespace stackseg::cli
+{
+/** Adds a command with the common options. Add its own to the result. `run` is called once all are parsed, with the
+ *  threads and the SIMD target set; it throws Error or UsageError to fail. */
+CLI::App &
+AddCommand(CLI::App &                                 app,
+           const std::string &                        name,
+           const std::string &                        description,
+           std::function<void(const CommonOptions &)> run);
+
+/** --foreground */
+void
+AddForegroundOption(CLI::App & command, std::optional<std::int64_t> & foreground, const std::string & description);
+
+/** --foreground and --unlabelled */
+void
+AddLabelOptions(CLI::App & command, LabelRules & rules);
+
+/** --folder */
+void
+AddFolderOption(CLI::App & command, FolderMode & mode);
+
+/** --spacing */
+void
+AddSpacingOption(CLI::App & command, Triple & voxelSize);
+
+/** --image, --mask, --folder and --spacing */
+void
+AddImageOptions(CLI::App & command, InputOptions & input);
+
+/** --compress */
+void
+AddCompressOption(CLI::App & command, bool & compress);
+
+// Each command has a file of its own, and a line in Main.cxx.
+
+void
+AddInfoCommand(CLI::App & app);
+} // namespace stackseg::cli
+
+#endif

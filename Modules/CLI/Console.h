@@ -1,0 +1,64 @@
+#ifndef stackseg_Console_h
+#define stackseg_Console_h
+
+#include "stackseg/Parallel.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <chrono>
+
+namespace stackseg::cli
+{
+/** The options that every command has, with their defaults filled in. */
+struct CommonOptions
+{
+  int threads = 1;
+
+  /** Bytes for the whole process. */
+  Index memory = 0;
+  bool  overwrite = false;
+  bool  json = false;
+  bool  quiet = false;
+
+  /** What is left of `memory` for an engine, after the program itself and `heldBytes` for readers and writers. Throws,
+   *  naming the --memory that would do, if that is under `leastBytes`. */
+  Index
+  EngineMemory(Index heldBytes, Index leastBytes = 0) const;
+};
+
+/** A line on standard error, unless --quiet. It may be called while a bar is showing. */
+void
+Log(const CommonOptions & common, const std::string & line);
+
+/** Writes a command's result to standard output: as JSON with --json, else `text`, or else a line for each key. */
+void
+PrintResult(const CommonOptions & common, const nlohmann::ordered_json & result, const std::string & text = "");
+
+/** A bar with the time left on standard error, if that is a terminal and --quiet was not given. */
+class ProgressBar
+{
+public:
+  ProgressBar(const CommonOptions & common, std::string label);
+  ProgressBar(const ProgressBar &) = delete;
+  ProgressBar &
+  operator=(const ProgressBar &) = delete;
+  ~ProgressBar();
+
+  /** Valid while the bar is. */
+  Progress
+  Callback();
+
+private:
+  using Clock = std::chrono::steady_clock;
+
+  void
+  Show(double done);
+
+  std::string       m_Label;
+  bool              m_Visible;
+  Clock::time_point m_Start = Clock::now();
+  Clock::time_point m_Shown = m_Start;
+};
+} // namespace stackseg::cli
+
+#endif

@@ -1,0 +1,96 @@
+#include "stackseg/Memory.h"
+
+#include "stackseg/Error.h"
+
+#include <fstream>
+#include <limits>
+
+#ifdef _WIN32
+#  define NOMINMAX
+#  include <windows.h>
+#else
+#  include <sys/resource.h>
+#  include <unistd.h>
+#endif
+
+namespace stackseg
+{
+Index
+ControlGroupLimit(const std::filesystem::path & root)
+{
+  Index         limit = std::numeric_limits<Index>::max();
+  std::ifstream groups(root / "proc/self/cgroup");
+  // Each line is "id:controllers:group". Version 2 names no controllers.
+  for (std::string id, controllers, name;
+       std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, name);)
+  {
+    if (!controllers.empty() && controllers.find("memory") == std::string::npos)
+    {
+      continue;
+    }
+    // A batch job's limit sits on an ancestor; a container sees its own group as the root.
+    for (auto group = std::filesystem::path(name).relative_path();; group = group.parent_path())
+    {
+      const auto folder = root / "sys/fs/cgroup" / controllers / group;
+      for (const char * file : { "memory.max", "memory.high", "memory.limit_in_bytes" })
+      {
+        if (Index bytes = 0; std::ifstream(folder / file) >> bytes)
+        {
+          limit = std::min(limit, bytes);
+        }
+      }
+      if (group.empty())
+      {
+        break;
+      }
+    }
+  }
+  return limit;
+}
+
+Index
+MemoryLimit()
+{
+#ifdef _WIN32
+  MEMORYSTATUSEX status{ sizeof(MEMORYSTATUSEX) };
+  GlobalMemoryStatusEx(&status);
+  return static_cast<Index>(status.ullTotalPhys);
+#else
+  const Index limit = std::min<Index>(Index{ sysconf(_SC_PHYS_PAGES) } * sysconf(_SC_PAGESIZE), ControlGroupLimit());
+  rlimit      addressSpace{ RLIM_INFINITY, RLIM_INFINITY };
+  getrlimit(RLIMIT_AS, &addressSpace);
+  return static_cast<Index>(std::min<std::uint64_t>(limit, addressSpace.rlim_cur));
+#endif
+}
+
+Index
+DefaultMemoryBudget()
+{
+  return MemoryLimit() / 2;
+}
+
+std::string
+DescribeBytes(Index bytes)
+{
+  const Index mebibytes = CeilDivide(bytes, MiB);
+  return mebibytes < 1024 ? Text(mebibytes, "M") : Text(CeilDivide(mebibytes * 10, 1024) / 10.0, "G");
+}
+
+char *
+ByteStore::Reserve(Index bytes)
+{
+  if (bytes > m_Size)
+  {
+    // Large blocks grow by remapping, so the old and the new are never held together.
+    void * grown = std::realloc(m_Bytes.get(), bytes);
+    if (grown == nullptr)
+    {
+      throw std::bad_alloc();
+    }
+    std::ignore = m_Bytes.release();
+    m_Bytes.reset(static_cast<char *>(grown));
+    m_Size = bytes;
+  }
+  return m_Bytes.get();
+}
+} // namespace stackseg

@@ -1,0 +1,69 @@
+#ifndef stackseg_ImageWriter_h
+#define stackseg_ImageWriter_h
+
+#include "stackseg/ImageInfo.h"
+
+#include <filesystem>
+#include <memory>
+
+namespace stackseg
+{
+class Encoder;
+class PendingFiles;
+
+struct WriteOptions
+{
+  bool overwrite = false;
+
+  /** Deflate for TIFF, gzip for NRRD. A ".seg.nrrd" is always compressed. */
+  bool compress = false;
+};
+
+/** Writes an image piece by piece, in the format that the extension names. Nothing appears before Commit(). */
+class ImageWriter
+{
+public:
+  /** Throws at once if the file can't be written, or its format can't hold such an image. */
+  ImageWriter(const std::filesystem::path & path, const ImageInfo & info, const WriteOptions & options = {});
+
+  /** For OutputSet, which commits the files. */
+  ImageWriter(std::unique_ptr<Encoder> encoder, ImageInfo info);
+  ~ImageWriter();
+
+  /** Appends `box`, which `pixels` contain: the next whole sections, or the next full-width rows of one section. */
+  void
+  Write(const PixelBuffer & pixels, const Box & box);
+
+  void
+  Write(const PixelBuffer & pixels)
+  {
+    Write(pixels, pixels.box);
+  }
+
+  /** Makes the complete image appear under its name. */
+  void
+  Commit();
+
+  /** The most memory that the writer holds. For a format that can't be streamed, that includes the whole image. */
+  Index
+  WorkingBytes() const
+  {
+    return m_WorkingBytes;
+  }
+
+  bool
+  Complete() const
+  {
+    return m_Encoder == nullptr;
+  }
+
+private:
+  ImageInfo                     m_Info;
+  std::unique_ptr<PendingFiles> m_Files;
+  std::unique_ptr<Encoder>      m_Encoder;
+  Index                         m_WorkingBytes = 0;
+  Index                         m_RowsWritten = 0;
+};
+} // namespace stackseg
+
+#endif

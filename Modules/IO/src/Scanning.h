@@ -1,0 +1,37 @@
+#ifndef stackseg_Scanning_h
+#define stackseg_Scanning_h
+
+#include "stackseg/Box.h"
+
+#include <optional>
+#include <string_view>
+
+/** Words and numbers in headers and options, whatever the locale. */
+namespace stackseg
+{
+constexpr std::string_view Blanks = " \t\r\n\v\f";
+
+std::string
+Lowered(std::string_view text);
+
+std::string_view
+Trimmed(std::string_view text);
+
+/** The pieces between any of the separators, without empty ones. */
+std::vector<std::string_view>
+Words(std::string_view text, std::string_view separators = Blanks);
+
+/** Empty unless all of the text, but for blanks around it, is one number. */
+std::optional<Index>
+ToInteger(std::string_view text);
+
+/** Likewise. The number may be infinite or NaN. */
+std::optional<double>
+ToReal(std::string_view text);
+
+/** The shortest text that reads back as the same number. */
+std::string
+ExactText(double value);
+} // namespace stackseg
+
+#endif

@@ -1,0 +1,48 @@
+#include "Probabilities.h"
+
+#include "stackseg/Error.h"
+
+#include <limits>
+
+namespace stackseg
+{
+void
+ReadProbabilityRow(const PixelBuffer & pixels,
+                   const Vec3 &        start,
+                   Index               count,
+                   int                 channel,
+                   const std::string & name,
+                   float *             values)
+{
+  constexpr float Rounding = 1e-3F; // Resampling and sums of classes overshoot a little.
+  const float     top = VisitType(pixels.type, [](auto zero) {
+    return std::is_integral_v<decltype(zero)> ? static_cast<float>(std::numeric_limits<decltype(zero)>::max()) : 1.0F;
+  });
+  const auto      isOutside = [top](float value) { return !((value >= -Rounding) & (value <= top + Rounding)); };
+  ReadRow(pixels, start, count, channel, values);
+  if (std::count_if(values, values + count, isOutside) > 0)
+  {
+    const float * first = std::find_if(values, values + count, isOutside);
+    throw Error(name,
+                Text(" is no probability: the pixel at (", start[0] + (first - values), ", ", start[1], ", ", start[2]),
+                Text(") is ", *first, ". Scale it to lie from 0 to ", top, "."));
+  }
+  std::transform(values, values + count, values, [top](float value) { return std::clamp(value / top, 0.0F, 1.0F); });
+}
+
+int
+ChannelOf(std::int64_t value, const std::vector<std::int64_t> & channelValues, const std::string & name)
+{
+  const auto found = std::find(channelValues.begin(), channelValues.end(), value);
+  if (found == channelValues.end())
+  {
+    std::string classes;
+    for (const std::int64_t other : channelValues)
+    {
+      classes += Text(classes.empty() ? "" : ", ", other);
+    }
+    throw Error(name, " has no channel for the --foreground value ", value, ". Its classes are ", classes, ".");
+  }
+  return static_cast<int>(found - channelValues.begin());
+}
+} // namespace stackseg

@@ -24,7 +24,9 @@ void
 ReadClasses(const Classes & classes, const ScoredRow & row, std::vector<std::uint8_t> & indices)
 {
   indices.resize(row.width);
-  const PixelBuffer values{ const_cast<std::int64_t *>(row.truth), ScalarType::Int64, 1, Box::OfSize({ row.width, 1, 1 }) };
+  const PixelBuffer values{
+    const_cast<std::int64_t *>(row.truth), ScalarType::Int64, 1, Box::OfSize({ row.width, 1, 1 })
+  };
   classes.ReadRow(values, {}, row.width, indices.data());
 }
 
@@ -102,10 +104,11 @@ CountLabels(const ScoredImages & images, const Classes & classes, ResultKind kin
 [[noreturn]] void
 AskForKind(const ScoredImages & images, const std::string & doubt)
 {
-  throw Error(images.resultName,
-              Text(' ', doubt, ". Say what it holds: --kind mask (non-zero is the --foreground), classes (the values of "),
-              images.truthName,
-              "), clusters (any values) or cells (object ids).");
+  throw Error(
+    images.resultName,
+    Text(' ', doubt, ". Say what it holds: --kind mask (non-zero is the --foreground), classes (the values of "),
+    images.truthName,
+    "), clusters (any values) or cells (object ids).");
 }
 
 ResultKind
@@ -187,7 +190,8 @@ public:
     const ImageShape & shape = row.resultShape;
     if (shape.channels != static_cast<int>(m_Values.size()))
     {
-      throw Error(shape.name, " has ", shape.channels, " channels, but the images before it have ", m_Values.size(), ".");
+      throw Error(
+        shape.name, " has ", shape.channels, " channels, but the images before it have ", m_Values.size(), ".");
     }
     ReadClasses(m_Classes, row, m_Truth);
     m_Probability.resize(row.width);
@@ -314,7 +318,8 @@ EvaluateProbability(const ScoredImages & images, const EvaluationOptions & optio
   }
   if (cells && !options.rules.foreground)
   {
-    throw UsageError("--kind cells on a probability needs --foreground: the membranes' value in ", images.truthName, ".");
+    throw UsageError(
+      "--kind cells on a probability needs --foreground: the membranes' value in ", images.truthName, ".");
   }
   LabelCensus        truth(options.rules);
   int                channels = 0;
@@ -332,8 +337,9 @@ EvaluateProbability(const ScoredImages & images, const EvaluationOptions & optio
   });
   if (highestInteger == 1)
   {
-    throw Error(images.resultName,
-                " holds only 0 and 1, but a probability in whole numbers spans its type's range. Give a mask as --labels.");
+    throw Error(
+      images.resultName,
+      " holds only 0 and 1, but a probability in whole numbers spans its type's range. Give a mask as --labels.");
   }
 
   const Classes                   classes = Classes::Resolve(truth, images.truthName);
@@ -341,7 +347,8 @@ EvaluateProbability(const ScoredImages & images, const EvaluationOptions & optio
   const int        channel = classes.foreground ? ChannelOf(*classes.foreground, channelValues, images.resultName) : 0;
   const double     counted = cells ? CensusShare + 0.05 : 1;
   ProbabilityTally tally(classes, channelValues);
-  ForEachScoredRow(images, PartOf(options.progress, CensusShare, counted), [&](const ScoredRow & row) { tally.Add(row); });
+  ForEachScoredRow(
+    images, PartOf(options.progress, CensusShare, counted), [&](const ScoredRow & row) { tally.Add(row); });
   Evaluation evaluation = tally.Scores(images.resultName);
   if (cells)
   {

@@ -137,7 +137,8 @@ FillFromNearest(std::vector<RegionId> & section, Index width)
 {
   std::vector<float> distances(section.size());
   std::transform(section.begin(), section.end(), distances.begin(), [](RegionId id) { return id == 0 ? Far : 0; });
-  SquaredDistances(distances.data(), { width, static_cast<Index>(section.size()) / width, 1 }, { 1, 1, 1 }, section.data());
+  SquaredDistances(
+    distances.data(), { width, static_cast<Index>(section.size()) / width, 1 }, { 1, 1, 1 }, section.data());
 }
 
 void

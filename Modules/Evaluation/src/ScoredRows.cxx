@@ -30,7 +30,9 @@ ScoredRow::ReadLabels(std::int64_t * values) const
 }
 
 void
-ForEachScoredRow(const ScoredImages & images, const Progress & progress, const std::function<void(const ScoredRow &)> & visit)
+ForEachScoredRow(const ScoredImages &                           images,
+                 const Progress &                               progress,
+                 const std::function<void(const ScoredRow &)> & visit)
 {
   for (Index i = 0; i < images.count; ++i)
   {

@@ -21,7 +21,9 @@ struct ScoredRow
 
 /** Visits every row of every pair in storage order. Throws if a pair's sizes differ. */
 void
-ForEachScoredRow(const ScoredImages & images, const Progress & progress, const std::function<void(const ScoredRow &)> & visit);
+ForEachScoredRow(const ScoredImages &                           images,
+                 const Progress &                               progress,
+                 const std::function<void(const ScoredRow &)> & visit);
 
 /** Scores the results as cells, or, given the channel of the membranes, as a probability. */
 CellScores

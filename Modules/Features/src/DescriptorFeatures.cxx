@@ -1,3 +1,5 @@
+#include "DescriptorFeatures.h"
+
 #include "FeatureFamilies.h"
 
 namespace stackseg
@@ -5,6 +7,6 @@ namespace stackseg
 std::vector<FeatureKind>
 DescriptorFeatures()
 {
-  return {};
+  return { { "haar", 10, NewHaar }, { "sift", 10, NewSift }, { "canny", 1.5, NewCanny }, { "radon", 10, NewRadon } };
 }
 } // namespace stackseg

@@ -25,6 +25,10 @@ AddForegroundOption(CLI::App & command, std::optional<std::int64_t> & foreground
 void
 AddLabelOptions(CLI::App & command, LabelRules & rules);
 
+/** --classes */
+void
+AddClassesOption(CLI::App & command, std::vector<std::int64_t> & channelValues);
+
 /** --folder */
 void
 AddFolderOption(CLI::App & command, FolderMode & mode);
@@ -42,6 +46,12 @@ void
 AddCompressOption(CLI::App & command, bool & compress);
 
 // Each command has a file of its own, and a line in Main.cxx.
+
+void
+AddEvaluateCommand(CLI::App & app);
+
+void
+AddCellsCommand(CLI::App & app);
 
 void
 AddInfoCommand(CLI::App & app);

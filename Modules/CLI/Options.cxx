@@ -93,6 +93,19 @@ AddLabelOptions(CLI::App & command, LabelRules & rules)
 }
 
 void
+AddClassesOption(CLI::App & command, std::vector<std::int64_t> & channelValues)
+{
+  const auto parse = [&channelValues](const std::string & text) {
+    for (const std::string & value : CLI::detail::split(text, ','))
+    {
+      channelValues.push_back(ParseInteger(value));
+    }
+  };
+  AddParsedOption(command, "--classes", parse, "The class of each channel, if the probability doesn't record them")
+    ->type_name("V,V,...");
+}
+
+void
 AddFolderOption(CLI::App & command, FolderMode & mode)
 {
   const auto parse = [&mode](const std::string & text) {

@@ -57,7 +57,8 @@ public:
     }
     const Index offset = row.start[1] * row.width;
     std::transform(row.truth, row.truth + row.width, &m_Truth[offset], [this](std::int64_t value) {
-      return value == m_Border || value == m_Options.rules.unlabelled ? 0 : m_TruthHasIds ? m_TrueIds(value) : 1;
+      const bool outside = value == m_Border || value == m_Options.rules.unlabelled || value == NoLabel;
+      return outside ? 0 : m_TruthHasIds ? m_TrueIds(value) : 1;
     });
     if (m_Channel)
     {
@@ -97,11 +98,11 @@ private:
     {
       throw Error(shape.name, " has sections of over ", MaxRegionVoxels, " pixels. Score the cells of a part of it.");
     }
-    if (static_cast<std::uint64_t>(area * BytesPerPixel) > m_Options.memory)
+    if (area * BytesPerPixel > m_Options.memory)
     {
       throw Error(shape.name,
-                  Text(" needs ", CeilDivide(area * BytesPerPixel, 1 << 20), "M, since cells are scored in whole"),
-                  " sections. Allow more with --memory.");
+                  Text(" needs ", CeilDivide(area * BytesPerPixel - m_Options.memory, 1 << 20), "M more memory,"),
+                  " since cells are scored in whole sections. Raise --memory.");
     }
     m_Row.resize(shape.size[0]);
     m_Truth.resize(area);
@@ -127,7 +128,7 @@ private:
       if (m_Channel)
       {
         std::transform(m_Membrane.begin(), m_Membrane.end(), m_Found.begin(), [limit = MembraneThresholds[i]](float p) {
-          return p <= limit;
+          return p <= static_cast<float>(limit);
         });
         SeparatePatches(m_Found, width);
       }

@@ -51,7 +51,7 @@ struct EvaluationOptions
   std::vector<std::int64_t> channelValues;
 
   /** Cells are scored in whole sections; one that needs more bytes than this is refused. */
-  std::uint64_t memory = std::numeric_limits<std::uint64_t>::max();
+  Index memory = std::numeric_limits<Index>::max();
 
   Progress progress;
 };

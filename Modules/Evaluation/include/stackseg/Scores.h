@@ -44,9 +44,9 @@ public:
   void
   Add(float probability, bool real)
   {
-    const double scaled = static_cast<double>(probability) * Steps;
-    const int    whole = static_cast<int>(scaled);
-    ++m_Counts[std::clamp(whole - (whole == scaled), 0, Steps - 1)][real];
+    const float scaled = probability * Steps;
+    const int   whole = static_cast<int>(scaled);
+    ++m_Counts[std::clamp(whole - (static_cast<float>(whole) == scaled), 0, Steps - 1)][real];
   }
 
   Overlap

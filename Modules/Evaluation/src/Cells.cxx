@@ -1,0 +1,182 @@
+#include "Probabilities.h"
+#include "Watershed.h"
+
+#include "stackseg/Error.h"
+
+namespace stackseg
+{
+namespace
+{
+constexpr Index  PixelsPerFetch = Index{ 1 } << 18;
+constexpr Index  LeastDepthFor3D = 16;
+constexpr double LeastSmoothing = 1;
+constexpr double MostSmoothing = 32;
+
+/** Two maps of ids, or one and the graph of the basins, which noise at the least smoothing makes the larger. */
+constexpr Index IdBytesPerVoxel = 16;
+
+void
+RequireSensible(const CellOptions & options, const ImageShape & shape)
+{
+  if (!(options.threshold > 0 && options.threshold < 1))
+  {
+    throw UsageError("--threshold is ", options.threshold, ", but must lie between 0 and 1.");
+  }
+  if (!(options.smoothing >= LeastSmoothing && options.smoothing <= MostSmoothing))
+  {
+    throw UsageError(
+      "--smoothing is ", options.smoothing, Text(", but must be from ", LeastSmoothing, " to ", MostSmoothing, "."));
+  }
+  if (options.minSize < 0)
+  {
+    throw UsageError("--min-size is ", options.minSize, ", but can't be negative.");
+  }
+  if (options.dimensions != 0 && options.dimensions != 2 && options.dimensions != 3)
+  {
+    throw UsageError("--dimensions is ", options.dimensions, ", but must be 2 or 3.");
+  }
+  if (options.channel < 0 || options.channel >= shape.channels)
+  {
+    throw Error(shape.name, " has no channel ", options.channel, "; its channels are 0 to ", shape.channels - 1, ".");
+  }
+}
+
+/** Reads the sections from `firstZ` into a plane whose box starts at 0. */
+void
+ReadUnit(PixelSource & source, int channel, Index firstZ, const Plane & plane)
+{
+  for (const Box & piece : SplitInStorageOrder(plane.box.With(2, firstZ, firstZ + plane.box.Size(2)), PixelsPerFetch))
+  {
+    const PixelBuffer pixels = source.Fetch(piece);
+    ForEachRow(piece, [&](Index y, Index z) {
+      ReadProbabilityRow(pixels, { 0, y, z }, piece.Size(0), channel, source.Shape().name, plane.At(0, y, z - firstZ));
+    });
+  }
+}
+} // namespace
+
+bool
+SuitsCellsIn3D(const ImageShape & shape)
+{
+  const auto [x, y, z] = shape.voxelSize;
+  return z > 0 && z <= 2 * std::min(x, y) && shape.size[2] >= LeastDepthFor3D;
+}
+
+int
+MembraneChannel(const ImageShape &                shape,
+                std::optional<std::int64_t>       membrane,
+                const std::vector<std::int64_t> & channelValues)
+{
+  if (shape.channels == 1)
+  {
+    return 0;
+  }
+  if (!membrane)
+  {
+    throw UsageError(
+      shape.name, " has ", shape.channels, " channels. Say with --foreground which class is the membranes.");
+  }
+  if (static_cast<int>(channelValues.size()) != shape.channels)
+  {
+    throw Error(shape.name, " has ", shape.channels, " channels. Give the class of each with --classes.");
+  }
+  return ChannelOf(*membrane, channelValues, shape.name);
+}
+
+CellLabeller::CellLabeller(const CellOptions & options, const ImageShape & shape)
+  : m_Options(options)
+  , m_Whole(Box::OfSize(shape.size))
+{
+  RequireSensible(options, shape);
+  const bool isVolume =
+    shape.size[2] > 1 && (options.dimensions == 0 ? SuitsCellsIn3D(shape) : options.dimensions == 3);
+  m_Options.dimensions = isVolume ? 3 : 2;
+  m_Depth = isVolume ? shape.size[2] : 1;
+  for (int axis = 1; axis < m_Options.dimensions; ++axis)
+  {
+    const bool isKnown = shape.voxelSize[axis] > 0 && shape.voxelSize[0] > 0;
+    m_Step[axis] = isKnown ? std::clamp(shape.voxelSize[axis] / shape.voxelSize[0], 0.125, 64.0) : 1;
+  }
+
+  const Box    unit = m_Whole.With(2, 0, m_Depth);
+  const char * wayOut = isVolume ? " or label each section alone with --dimensions 2." : " or convert a part of it.";
+  if (unit.Count() > MaxRegionVoxels)
+  {
+    throw Error(shape.name, " has over ", MaxRegionVoxels, " voxels to label as one. Scale it down,", wayOut);
+  }
+  const Index bytes = static_cast<Index>(Arena::PlaneBytes(unit)) + unit.Count() * IdBytesPerVoxel +
+                      BasinScratchBytes(unit, { m_Options.dimensions, m_Step }, options.smoothing);
+  if (bytes > options.memory)
+  {
+    throw Error(shape.name,
+                Text(" needs ", CeilDivide(bytes - options.memory, 1 << 20), "M more memory, since cells are found in"),
+                isVolume ? " the whole volume." : " whole sections.",
+                " Raise --memory,",
+                wayOut);
+  }
+  m_UnitsAtOnce = std::clamp<Index>(options.threads, 1, options.memory / bytes);
+}
+
+Box
+CellLabeller::Enclosing(const Box & box) const
+{
+  return m_Depth > 1 ? m_Whole : m_Whole.With(2, box.lo[2], box.hi[2]);
+}
+
+void
+CellLabeller::Label(PixelSource &                                    probability,
+                    const Box &                                      box,
+                    const std::function<void(const PixelBuffer &)> & write,
+                    const Progress &                                 progress)
+{
+  struct Slot
+  {
+    Arena     arena;
+    Plane     probability;
+    Partition cells;
+  };
+  const FeatureGrid grid{ m_Options.dimensions, m_Step };
+  const Box         unit = m_Whole.With(2, 0, m_Depth);
+  const Index       firstWanted = Enclosing(box).lo[2] / m_Depth;
+  const Index       first = std::min(firstWanted, static_cast<Index>(m_CellsBefore.size()) - 1);
+  const Index       end = Enclosing(box).hi[2] / m_Depth;
+  std::vector<Slot> slots(std::min(m_UnitsAtOnce, end - first));
+  for (Slot & slot : slots)
+  {
+    slot.arena.Reserve(Arena::PlaneBytes(unit) + BasinScratchBytes(unit, grid, m_Options.smoothing));
+    slot.probability = slot.arena.TakePlane(unit);
+  }
+  for (Index start = first; start < end; start += m_UnitsAtOnce)
+  {
+    const Index count = std::min(m_UnitsAtOnce, end - start);
+    for (Index i = 0; i < count; ++i)
+    {
+      ReadUnit(probability, m_Options.channel, (start + i) * m_Depth, slots[i].probability);
+    }
+    ParallelFor(count, m_Options.threads, [&](Index i, int) {
+      const Arena::Scope scope(slots[i].arena);
+      slots[i].cells = FindBasins(slots[i].probability, grid, m_Options.smoothing, slots[i].arena);
+      JoinBasins(slots[i].probability, m_Options, slots[i].cells);
+    });
+    for (Index i = start; i < start + count; ++i)
+    {
+      Partition   cells = std::move(slots[i - start].cells);
+      const Index before = m_CellsBefore[i];
+      if (before + cells.count > std::numeric_limits<RegionId>::max())
+      {
+        throw Error(probability.Shape().name, " has more cells than 32 bits can number. Label it in parts.");
+      }
+      if (i + 1 == static_cast<Index>(m_CellsBefore.size()))
+      {
+        m_CellsBefore.push_back(before + cells.count);
+      }
+      if (i >= firstWanted)
+      {
+        std::for_each(cells.ids.begin(), cells.ids.end(), [before](RegionId & id) { id += before; });
+        write({ cells.ids.data(), ScalarTypeOf<RegionId>(), 1, unit.With(2, i * m_Depth, (i + 1) * m_Depth) });
+      }
+    }
+    PartOf(progress, 0, 1)(static_cast<double>(start + count - first) / static_cast<double>(end - first));
+  }
+}
+} // namespace stackseg

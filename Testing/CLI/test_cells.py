@@ -1,0 +1,60 @@
+from pathlib import Path
+
+import nrrd
+import numpy as np
+import pytest
+import tifffile
+
+
+def honeycomb(sections):
+    """Sixteen square cells in each section, with a gap in every wall."""
+    y, x = np.mgrid[:126, :126] % 32
+    walls = ((x >= 30) & (abs(y - 15) > 1)) | ((y >= 30) & (abs(x - 15) > 1))
+    return np.uint8([255 * walls] * sections)
+
+
+def test_ids_are_unique_across_sections_whatever_the_threads(stackseg):
+    tifffile.imwrite("p.tif", honeycomb(5), photometric="minisblack")
+    for threads in (1, 2):
+        result = stackseg.json("cells", "--probability", "p.tif", "--labels", f"{threads}.tif", "--threads", threads)
+        assert result == {"cells": 80, "dimensions": 2}
+    cells = tifffile.imread("1.tif")
+    assert np.array_equal(cells, tifffile.imread("2.tif"))
+    assert np.array_equal(np.unique(cells[:, 15::32, 15::32]), np.arange(1, 81))
+
+
+def test_near_isotropic_voxels_give_cells_in_3d_and_keep_their_size(stackseg):
+    tifffile.imwrite("p.tif", honeycomb(16), photometric="minisblack")
+    result = stackseg.json("cells", "--probability", "p.tif", "--labels", "c.nrrd", "--spacing", "8x8x10nm")
+    assert result == {"cells": 16, "dimensions": 3}
+
+
+def test_a_volume_that_does_not_fit_is_refused_but_its_sections_are_not(stackseg):
+    tifffile.imwrite("p.tif", honeycomb(300), photometric="minisblack")
+    command = ("cells", "--probability", "p.tif", "--labels", "c.tif", "--memory", "100M")
+    assert "--dimensions 2" in stackseg.fails(*command, "--dimensions", 3)
+    assert not Path("c.tif").exists()
+    assert stackseg.json(*command)["cells"] == 300 * 16
+
+
+def test_the_foreground_picks_the_channel(stackseg):
+    walls = honeycomb(1)[0]
+    nrrd.write("p.nrrd", np.stack([0 * walls, walls]), {"kinds": ["vector", "domain", "domain"]})
+    command = ("cells", "--probability", "p.nrrd", "--labels", "c.tif")
+    assert "--foreground" in stackseg.fails(*command, code=2)
+    assert "--classes" in stackseg.fails(*command, "--foreground", 4)
+    assert "Its classes are 1, 4" in stackseg.fails(*command, "--foreground", 3, "--classes", "1,4")
+    assert stackseg.json(*command, "--foreground", 4, "--classes", "1,4")["cells"] == 16
+
+
+def test_bad_input_leaves_no_output_and_harms_none(stackseg):
+    probability = np.float32(honeycomb(5) / 255)
+    probability[4, 2, 1] = np.nan
+    tifffile.imwrite("p.tif", probability, photometric="minisblack")
+    command = ("cells", "--probability", "p.tif", "--labels", "c.tif")
+    assert "(1, 2, 4)" in stackseg.fails(*command)
+    assert "--threshold" in stackseg.fails(*command, "--threshold", 128, code=2)
+    assert [file.name for file in Path().iterdir()] == ["p.tif"]
+    Path("c.tif").write_text("a week's work")
+    assert "--overwrite" in stackseg.fails(*command)
+    assert Path("c.tif").read_text() == "a week's work"

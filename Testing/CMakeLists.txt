@@ -17,6 +17,7 @@ foreach(part Core Features LDNN CHM Clustering Evaluation IO)
 endforeach()
 
 if(StackSeg_BUILD_PROGRAMS)
+  add_subdirectory(Benchmarks)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   file(GLOB scripts CONFIGURE_DEPENDS CLI/test_*.py)
   foreach(script ${scripts})

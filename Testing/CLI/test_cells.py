@@ -2,7 +2,6 @@ from pathlib import Path
 
 import nrrd
 import numpy as np
-import pytest
 import tifffile
 
 

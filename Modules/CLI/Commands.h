@@ -48,6 +48,12 @@ AddCompressOption(CLI::App & command, bool & compress);
 // Each command has a file of its own, and a line in Main.cxx.
 
 void
+AddTrainCommand(CLI::App & app);
+
+void
+AddPredictCommand(CLI::App & app);
+
+void
 AddEvaluateCommand(CLI::App & app);
 
 void

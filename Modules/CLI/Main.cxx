@@ -24,6 +24,8 @@ Run(int argc, char ** argv)
   app.set_version_flag("--version", STACKSEG_VERSION);
   app.require_subcommand(0, 1);
 
+  AddTrainCommand(app);
+  AddPredictCommand(app);
   AddEvaluateCommand(app);
   AddCellsCommand(app);
   AddInfoCommand(app);

@@ -9,6 +9,19 @@
 #include "itkMultiThreaderBase.h"
 #include "itkProcessObject.h"
 
+/** ITK's Set and Get methods for a setting that lives in one of the engine's option structs. */
+#define stacksegOptionMacro(name, type, member)                                                                        \
+  void Set##name(const type & value)                                                                                   \
+  {                                                                                                                    \
+    (member) = value;                                                                                                  \
+    this->Modified();                                                                                                  \
+  }                                                                                                                    \
+  const type & Get##name() const                                                                                       \
+  {                                                                                                                    \
+    return member;                                                                                                     \
+  }                                                                                                                    \
+  static_assert(true)
+
 /** What ties ITK's images and pipelines to the engine, which is compiled once for all pixel types. The engine counts
  *  from the first voxel of the largest possible region, whatever its index. */
 namespace stackseg
@@ -101,6 +114,19 @@ private:
   typename TImage::Pointer m_Image;
   ImageShape               m_Shape;
 };
+
+/** Brings an image's information up to date, and reads it through its pipeline. Null for a null image. */
+template <typename TImage>
+std::unique_ptr<PixelSource>
+SourceOf(const TImage * image, const std::string & name)
+{
+  if (image == nullptr)
+  {
+    return nullptr;
+  }
+  const_cast<TImage *>(image)->UpdateOutputInformation();
+  return std::make_unique<PipelineSource<TImage>>(image, name);
+}
 
 /** Changes when an image's content may have, but not when its pipeline merely serves another region. */
 inline itk::ModifiedTimeType

@@ -36,8 +36,12 @@ LabelCensus::Add(const std::int64_t * values, Index count)
     {
       ++end;
     }
-    const bool wanted = m_Counts.size() <= MaxClasses || value == 0 || value == m_Rules.foreground;
-    if (wanted && value != m_Rules.unlabelled && value != NoLabel)
+    if (value == m_Rules.unlabelled || value == NoLabel)
+    {
+      continue;
+    }
+    m_Labelled += end - start;
+    if (m_Counts.size() <= MaxClasses || value == 0 || value == m_Rules.foreground)
     {
       m_Counts[value] += end - start;
     }

@@ -55,8 +55,16 @@ public:
     return m_Counts;
   }
 
+  /** The number of pixels of all values but the unlabelled one. */
+  Index
+  Labelled() const
+  {
+    return m_Labelled;
+  }
+
 private:
   LabelRules                    m_Rules;
+  Index                         m_Labelled = 0;
   std::map<std::int64_t, Index> m_Counts;
 };
 

@@ -1,0 +1,80 @@
+#ifndef stackseg_Segmenter_h
+#define stackseg_Segmenter_h
+
+#include "stackseg/Cascade.h"
+#include "stackseg/ClassOutputs.h"
+#include "stackseg/Parallel.h"
+
+namespace stackseg
+{
+/** The types of the outputs that are wanted. */
+struct OutputTypes
+{
+  std::optional<ScalarType> probability;
+  std::optional<ScalarType> labels;
+  std::optional<ScalarType> uncertainty;
+};
+
+struct Resources
+{
+  int   threads = 1;
+  Index memory = 0; // Bytes.
+};
+
+/** Applies a cascade to one image (Algorithm 2). No result depends on the box asked for, the threads or the memory. */
+class Segmenter
+{
+public:
+  /** The cascade must outlive it. Throws if the image lacks the channels or the depth that the cascade needs. */
+  Segmenter(const Cascade & cascade, const ImageShape & shape);
+  ~Segmenter();
+
+  /** The pixels that the answers over a box depend on, besides the statistics. */
+  Box
+  InputBox(const Box & box) const;
+
+  /** Statistics by section; a 3D model has one entry, at 0. What a caller puts here is used instead of measuring. */
+  std::map<Index, IntensityStatistics> &
+  Statistics();
+
+  /** Streams through the sections that InputBox(box) touches but doesn't hold whole, unless that was done before. */
+  void
+  Measure(PixelSource & image, PixelSource * mask, const Box & box);
+
+  /** Answers over a box, after Measure(). `pixels`, and `mask` if it has data, cover InputBox(box). */
+  void
+  Segment(const PixelBuffer &  pixels,
+          const PixelBuffer &  mask,
+          const Box &          box,
+          const ClassOutputs & outputs,
+          const Resources &    resources,
+          const Progress &     progress);
+
+  /** Receives the answers over `piece`: the next whole sections of the region, or its next rows. */
+  using Sink = std::function<void(const ClassOutputs & outputs, const Box & piece)>;
+
+  /** Measures, fetches and segments a region piece by piece. The memory includes what is fetched and handed on. */
+  void
+  Stream(PixelSource &       image,
+         PixelSource *       mask,
+         const Box &         region,
+         const OutputTypes & types,
+         const Sink &        sink,
+         const Resources &   resources,
+         const Progress &    progress);
+
+  /** The least memory with which Stream() can do a region on one thread. */
+  Index
+  LeastMemory(const Box & region, const OutputTypes & types, const PixelSource * mask = nullptr) const;
+
+private:
+  struct State;
+  std::unique_ptr<State> m_State;
+};
+
+/** The furthest that any voxel's answer looks along each axis. */
+Vec3
+Halo(const Cascade & cascade);
+} // namespace stackseg
+
+#endif

@@ -1,0 +1,111 @@
+#include "CascadeRun.h"
+#include "stackseg/Knob.h"
+
+namespace stackseg
+{
+namespace
+{
+/** For passes that only stream through memory. */
+constexpr Vec3 BandSize{ 1024, 64, 4 };
+} // namespace
+
+void
+Crew::ForEach(const std::vector<Box> & blocks, const std::function<void(const Box &, Arena &)> & task) const
+{
+  ParallelFor(static_cast<Index>(blocks.size()), count, [&](Index i, int worker) {
+    const Arena::Scope scope(scratch[worker]);
+    task(blocks[i], scratch[worker]);
+  });
+}
+
+void
+Crew::Share(Index jobs, const std::function<void(Index, const Crew &, int)> & run) const
+{
+  const Index alone = 2 * (jobs % count) > count ? jobs : jobs - jobs % count;
+  ParallelFor(alone, count, [&](Index job, int worker) { run(job, { scratch + worker, 1 }, worker); });
+  for (Index job = alone; job < jobs; ++job)
+  {
+    run(job, *this, 0);
+  }
+}
+
+CascadeRun::CascadeRun(const Wiring & wiring, const Vec3 & imageSize, const Box & box, Arena & memory)
+  : m_Wiring(wiring)
+  , m_Plan(wiring, imageSize, box)
+{
+  for (const auto & [map, needed] : m_Plan.Maps())
+  {
+    for (int plane = 0; plane < wiring.cascade.Planes(map); ++plane)
+    {
+      m_Maps[map].push_back(memory.TakePlane(needed));
+    }
+  }
+}
+
+void
+CascadeRun::LoadImage(const BlockVisitor & read, const Crew & crew)
+{
+  crew.ForEach(Split(m_Plan.Inside({}), BandSize),
+               [&](const Box & block, Arena & scratch) { read(block, m_Maps.at({}).data(), scratch); });
+  Resample(MapId::Image, crew);
+}
+
+void
+CascadeRun::Classify(int classifier, const BlockVisitor & see, const Crew & crew)
+{
+  const Network & network = m_Wiring.cascade.classifiers[classifier].network;
+  const auto      map = m_Maps.find({ classifier, m_Wiring.NativeLevel(classifier) });
+  crew.ForEach(Blocks(classifier), [&](const Box & block, Arena & scratch) {
+    std::array<Plane, MaxClasses> outputs;
+    for (int output = 0; output < network.shape.outputs; ++output)
+    {
+      outputs[output] = map == m_Maps.end() ? scratch.TakePlane(block) : map->second[output];
+    }
+    Inputs(classifier, block, scratch).Classify(network, outputs.data(), scratch);
+    if (see)
+    {
+      see(block, outputs.data(), scratch);
+    }
+  });
+  Resample(classifier, crew);
+}
+
+void
+CascadeRun::Resample(int source, const Crew & crew)
+{
+  const Pyramid &   pyramid = m_Wiring.pyramid;
+  const int         native = m_Wiring.NativeLevel(source);
+  static const bool meanPool = Knob("MEANPOOL", 0);
+  const auto        pooling = source == MapId::Image || meanPool ? Pyramid::Pooling::Mean : Pyramid::Pooling::Maximum;
+  Mirror({ source, native });
+  for (int level = 0; level < MaxLevels; ++level)
+  {
+    if (level == native || m_Maps.count({ source, level }) == 0)
+    {
+      continue;
+    }
+    const std::vector<Plane> & from = m_Maps.at({ source, level > native ? level - 1 : native });
+    const std::vector<Plane> & to = m_Maps.at({ source, level });
+    crew.ForEach(Split(m_Plan.Inside({ source, level }), BandSize), [&](const Box & block, Arena &) {
+      for (std::size_t plane = 0; plane < to.size(); ++plane)
+      {
+        level > native ? pyramid.Pool(from[plane], pooling, block, to[plane])
+                       : pyramid.Repeat(from[plane], native - level, block, to[plane]);
+      }
+    });
+    Mirror({ source, level });
+  }
+}
+
+void
+CascadeRun::Mirror(const MapId & map)
+{
+  if (const auto found = m_Maps.find(map); found != m_Maps.end())
+  {
+    for (const Plane & plane : found->second)
+    {
+      MirrorMargins(plane, m_Plan.ImageAt(map.level).hi);
+    }
+  }
+}
+} // namespace stackseg

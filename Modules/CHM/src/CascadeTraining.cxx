@@ -1,0 +1,207 @@
+#include "stackseg/CascadeTraining.h"
+
+#include "HeldBackScore.h"
+#include "Recipe.h"
+#include "Sampling.h"
+
+#include "stackseg/Error.h"
+#include "stackseg/Knob.h"
+#include "stackseg/Memory.h"
+
+#include <cmath>
+
+namespace stackseg
+{
+namespace
+{
+constexpr Index LeastSamples = 20000;
+
+/** Small tables are learnt by heart after about this many passes, flips and turns included. */
+const double MostEpochs = Knob("EPOCHS", 40);
+
+/** Cuts the recipe's pixels and samples, by the same factor, down to what fits. Returns the threads that fit. */
+int
+FitToMemory(Recipe & recipe, const LabelSurvey & survey, const Resources & resources)
+{
+  const Cascade & cascade = recipe.cascade;
+  const Wiring    wiring(cascade);
+  const int       outputs = OutputsFor(cascade.classes.Count());
+  const Vec3      typical = cascade.dimensions == Dimensions::Two ? Vec3{ 256, 256, 1 } : Vec3{ 128, 128, 32 };
+  const double    perPixel =
+    CascadePlan(wiring, typical, Box::OfSize(typical)).Bytes() / double(Box::OfSize(typical).Count()) +
+    cascade.channels * SizeOf(survey.shapes[0].type) + 2;
+  Index fixed = 0;
+  Index table = 0;
+  Index leastTable = 0;
+  for (std::size_t i = 0; i < recipe.lessons.size(); ++i)
+  {
+    const Index inputs = cascade.Inputs(cascade.classifiers[i]);
+    const Index row = SampleTable::BytesPerRow(inputs, outputs) + 10; // With its pick.
+    fixed = std::max(fixed, NetworkTrainingBytes(inputs, outputs, recipe.lessons[i].network));
+    table = std::max(table, row * std::min(recipe.lessons[i].samples, survey.labelledPixels));
+    leastTable = std::max(leastTable, row * LeastSamples);
+  }
+  const double pixels = perPixel * std::min(recipe.pixels, survey.allPixels);
+  const auto   least = static_cast<Index>(fixed + wiring.ScratchBytes() + std::min(table, leastTable) +
+                                          std::min(pixels, perPixel * LeastTrainingPixels));
+  if (resources.memory < least)
+  {
+    throw Error(
+      "training this model needs at least ", DescribeBytes(least), " besides the program itself. Raise --memory.");
+  }
+
+  // Memory for threads is set aside whether or not they are used, so that their number can't change the model.
+  const Index  spareThreads = std::min<Index>((resources.memory - least) / 8 / wiring.ScratchBytes(), 255);
+  const double room = static_cast<double>(resources.memory - least - spareThreads * wiring.ScratchBytes());
+  const double factor = room / (pixels + table);
+  if (factor < 1)
+  {
+    recipe.pixels = LeastTrainingPixels + static_cast<Index>(factor * pixels / perPixel);
+    for (Lesson & lesson : recipe.lessons)
+    {
+      lesson.samples = LeastSamples + static_cast<Index>(factor * std::min(lesson.samples, survey.labelledPixels));
+    }
+  }
+  return static_cast<int>(std::clamp<Index>(resources.threads, 1, 1 + spareThreads));
+}
+
+/** Each classifier's start, and the last one's end, as shares of the work. */
+std::vector<double>
+Milestones(const Recipe & recipe)
+{
+  std::vector<double> milestones{ 0 };
+  for (std::size_t i = 0; i < recipe.lessons.size(); ++i)
+  {
+    const double work =
+      static_cast<double>(recipe.lessons[i].samplesSeen) * recipe.cascade.Inputs(recipe.cascade.classifiers[i]);
+    milestones.push_back(milestones.back() + work);
+  }
+  for (double & milestone : milestones)
+  {
+    milestone /= milestones.back();
+  }
+  return milestones;
+}
+
+/** The state of Algorithm 1 between classifiers. */
+class Trainer
+{
+public:
+  Trainer(Recipe & recipe, const TrainingSet & set, int threads)
+    : m_Recipe(recipe)
+    , m_Set(set)
+    , m_Wiring(recipe.cascade)
+    , m_Scratch(threads)
+    , m_Crew{ m_Scratch.data(), threads }
+  {
+    m_Views.reserve(set.crops.size());
+    for (const Crop & crop : set.crops)
+    {
+      m_Views.emplace_back(m_Wiring, crop);
+    }
+    m_Crew.Share(static_cast<Index>(m_Views.size()), [&](Index i, const Crew & crew, int) {
+      const NormalisedImage image = m_Views[i].crop->Normalised(set.normalisation);
+      m_Views[i].run.LoadImage(
+        [&](const Box & block, const Plane * planes, Arena & scratch) { image.Read(block, planes, scratch); }, crew);
+    });
+  }
+
+  /** Equation 1 or 3. */
+  void
+  Learn(int i, const Progress & progress)
+  {
+    const Lesson & lesson = m_Recipe.lessons[i];
+    Classifier &   classifier = m_Recipe.cascade.classifiers[i];
+    DrawSamples(
+      m_Wiring, m_Set, m_Views, { i, lesson.samples, m_Recipe.maxPoolLabels, lesson.network.seed }, m_Crew, m_Table);
+    NetworkOptions options = lesson.network;
+    options.epochs = std::min(static_cast<double>(lesson.samplesSeen) / m_Table.Rows(), MostEpochs);
+    const Symmetries symmetries = InputSymmetries(m_Recipe.cascade, classifier, m_Recipe.symmetry);
+    classifier.network =
+      TrainNetwork(m_Table, classifier.network.shape.outputs, options, symmetries, m_Crew.count, progress);
+  }
+
+  /** Equation 2 or 4. Returns the held-back score. */
+  std::optional<double>
+  Infer(int i)
+  {
+    HeldBackScore score(m_Recipe.cascade, m_Wiring.NativeLevel(i));
+    m_Crew.Share(static_cast<Index>(m_Views.size()), [&](Index view, const Crew & crew, int) {
+      const Crop & crop = *m_Views[view].crop;
+      m_Views[view].run.Classify(
+        i, [&](const Box & block, const Plane * outputs, Arena &) { score.Add(crop, block, outputs); }, crew);
+    });
+    return score.Value();
+  }
+
+private:
+  Recipe &            m_Recipe;
+  const TrainingSet & m_Set;
+  Wiring              m_Wiring;
+  std::vector<Arena>  m_Scratch;
+  Crew                m_Crew;
+  std::vector<View>   m_Views;
+  SampleTable         m_Table;
+};
+
+/** Algorithm 1. Returns how many classifiers to keep. */
+int
+TrainClassifiers(Recipe &                 recipe,
+                 const TrainingSet &      set,
+                 bool                     stopEarly,
+                 int                      threads,
+                 const TrainingObserver & observer)
+{
+  Trainer                   trainer(recipe, set, threads);
+  const std::vector<double> milestones = Milestones(recipe);
+  std::optional<double>     best;
+  int                       kept = 0;
+  for (int i = 0; i < static_cast<int>(recipe.lessons.size()); ++i)
+  {
+    trainer.Learn(i, PartOf(observer.progress, milestones[i], milestones[i + 1]));
+    const ClassifierReport report{
+      recipe.lessons[i].stage, recipe.cascade.classifiers[i].level + 1, recipe.lessons[i].topDown, trainer.Infer(i)
+    };
+    observer.report(report);
+    if (report.level == 1) // The first classifier, or the end of a stage.
+    {
+      if (stopEarly && best && report.heldBackScore < best)
+      {
+        observer.note(Text("Stage ", report.stage, " did not help, so the model ends before it."));
+        break;
+      }
+      best = report.heldBackScore;
+      kept = i + 1;
+    }
+  }
+  return kept;
+}
+} // namespace
+
+Cascade
+TrainCascade(const std::vector<TrainingPair> & pairs,
+             const TrainingOptions &           options,
+             const Resources &                 resources,
+             const TrainingObserver &          observer)
+{
+  const TrainingObserver listener{ PartOf(observer.progress, 0, 1),
+                                   observer.report ? observer.report : [](const ClassifierReport &) {},
+                                   observer.note ? observer.note : [](const std::string &) {} };
+  options.Validate();
+  const LabelSurvey survey(pairs, options);
+  Recipe            recipe = MakeRecipe(options, survey);
+  const int         threads = FitToMemory(recipe, survey, resources);
+  listener.note(survey.dimensionsNote);
+
+  const TrainingSet set(pairs, survey, recipe.pixels, options.seed);
+  if (set.share < 1)
+  {
+    listener.note(
+      Text("Training holds ", std::ceil(1000 * set.share) / 10, " % of the labelled pixels, from all classes."));
+  }
+  recipe.cascade.normalisation = set.normalisation;
+  recipe.cascade.classifiers.resize(TrainClassifiers(recipe, set, options.stopEarly, threads, listener));
+  listener.progress(1);
+  return std::move(recipe.cascade);
+}
+} // namespace stackseg

@@ -1,0 +1,66 @@
+#include "HeldBackScore.h"
+
+namespace stackseg
+{
+HeldBackScore::HeldBackScore(const Cascade & cascade, int level)
+  : m_Classes(cascade.classes)
+  , m_Pyramid{ cascade.Grid().dimensions }
+  , m_Level(level)
+  , m_Tallies(cascade.classes.Count())
+{}
+
+void
+HeldBackScore::Add(const Crop & crop, const Box & block, const Plane * outputs)
+{
+  const int                     classes = m_Classes.Count();
+  const Box                     fine = Intersect(m_Pyramid.Finer(block, m_Level), crop.Whole());
+  std::array<Tally, MaxClasses> tallies{};
+  ForEachRow(fine, [&](Index y, Index z) {
+    const std::uint8_t * labels = &crop.labels[crop.Offset(0, y, z)];
+    for (Index x = fine.lo[0], end = fine.hi[0]; x < end; ++x)
+    {
+      if (labels[x] < Crop::HeldBack || labels[x] == Classes::Unlabelled)
+      {
+        continue;
+      }
+      const Vec3 at = m_Pyramid.Coarser(Vec3{ x, y, z }, m_Level);
+      const auto value = [&](int output) { return *outputs[output].At(at[0], at[1], at[2]); };
+      int        found = classes == 2 && value(0) > 0.5F;
+      for (int which = 1; classes > 2 && which < classes; ++which)
+      {
+        found = value(which) > value(found) ? which : found;
+      }
+      const int truth = labels[x] - Crop::HeldBack;
+      ++tallies[truth].real;
+      ++tallies[found].claimed;
+      tallies[found].hits += found == truth;
+    }
+  });
+  const std::lock_guard lock(m_Mutex);
+  for (int which = 0; which < classes; ++which)
+  {
+    m_Tallies[which].hits += tallies[which].hits;
+    m_Tallies[which].claimed += tallies[which].claimed;
+    m_Tallies[which].real += tallies[which].real;
+  }
+}
+
+std::optional<double>
+HeldBackScore::Value() const
+{
+  double sum = 0;
+  int    scored = 0;
+  int    present = 0;
+  for (int which = 0; which < m_Classes.Count(); ++which)
+  {
+    const Tally & tally = m_Tallies[which];
+    present += tally.real > 0;
+    if (tally.real > 0 && !(m_Classes.foreground && which == 0))
+    {
+      sum += 2.0 * tally.hits / (tally.claimed + tally.real);
+      ++scored;
+    }
+  }
+  return present >= 2 ? std::optional(sum / scored) : std::nullopt;
+}
+} // namespace stackseg

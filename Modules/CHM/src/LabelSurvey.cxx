@@ -1,0 +1,165 @@
+#include "LabelSurvey.h"
+
+#include "stackseg/Error.h"
+
+namespace stackseg
+{
+namespace
+{
+constexpr Index  PixelsPerFetch = Index{ 1 } << 20;
+constexpr Index  LeastSectionsFor3D = 16;
+constexpr double LongestStepFor3D = 2;
+
+/** The z step in pixels, or 0 if unknown. */
+double
+SectionStep(const ImageShape & shape)
+{
+  return shape.voxelSize[0] > 0 ? shape.voxelSize[2] / shape.voxelSize[0] : 0;
+}
+
+/** Why an image is not taken as a volume; empty if it is. */
+std::string
+ReasonAgainst3D(const ImageShape & shape)
+{
+  if (shape.size[2] < LeastSectionsFor3D)
+  {
+    return Text("there are under ", LeastSectionsFor3D, " sections");
+  }
+  if (SectionStep(shape) == 0)
+  {
+    return "the z step is unknown";
+  }
+  return SectionStep(shape) > LongestStepFor3D * 1.001 ? "the z step is over twice the pixel size" : "";
+}
+
+void
+AddRow(const std::uint8_t * indices, const Box & row, LabelSurvey::Patch & patch)
+{
+  Index first = row.hi[0];
+  Index end = row.lo[0];
+  for (Index x = row.lo[0], next = x; x < row.hi[0]; x = next)
+  {
+    while (next < row.hi[0] && indices[next] == indices[x])
+    {
+      ++next;
+    }
+    if (indices[x] != Classes::Unlabelled)
+    {
+      patch.counts[indices[x]] += next - x;
+      first = std::min(first, x);
+      end = next;
+    }
+  }
+  patch.box = Enclose(patch.box, row.With(0, first, end));
+}
+} // namespace
+
+LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const TrainingOptions & options)
+{
+  if (pairs.empty())
+  {
+    throw Error("there is no image with labels to train on.");
+  }
+  LabelCensus census(options.labels);
+  std::string against3D;
+  for (const TrainingPair & pair : pairs)
+  {
+    const ImageShape shape = shapes.emplace_back(pair.image()->Shape());
+    if (shape.channels != shapes[0].channels || shape.channels > MaxChannels)
+    {
+      throw Error(
+        shape.name,
+        Text(
+          " has ", shape.channels, " channel(s). All training images must have the same number, up to ", MaxChannels),
+        Text("; ", shapes[0].name, " has ", shapes[0].channels, "."));
+    }
+    if (options.dimensions.value_or(Dimensions::Two) != Dimensions::Two && shape.size[2] == 1)
+    {
+      throw Error(shape.name,
+                  " is a single section, but --dimensions ",
+                  NameOf(*options.dimensions),
+                  " needs depth. Use --dimensions 2.");
+    }
+    if (const auto mask = pair.mask ? pair.mask() : nullptr)
+    {
+      RequireCovers(mask->Shape(), shape);
+    }
+    const auto labels = pair.labels();
+    RequireCovers(labels->Shape(), shape);
+    census.Add(*labels);
+    labelsName = pairs.size() == 1 ? labels->Shape().name : "the set of labels";
+    against3D = against3D.empty() ? ReasonAgainst3D(shape) : against3D;
+    allPixels += Box::OfSize(shape.size).Count();
+  }
+  classes = Classes::Resolve(census, labelsName);
+  labelledPixels = census.Labelled();
+  dimensions = options.dimensions.value_or(against3D.empty() ? Dimensions::Three : Dimensions::Two);
+  const std::string reason = options.dimensions  ? "as asked"
+                             : against3D.empty() ? "as the voxels are near-isotropic"
+                                                 : "as " + against3D;
+  const char *      kind = dimensions == Dimensions::Sections ? "with neighbouring sections"
+                           : dimensions == Dimensions::Two    ? "in 2D"
+                                                              : "in 3D";
+  dimensionsNote = Text("Training ", kind, ", ", reason, ".");
+}
+
+std::vector<LabelSurvey::Patch>
+LabelSurvey::FindPatches(const std::vector<TrainingPair> & pairs, const Vec3 & cellSize) const
+{
+  std::vector<Patch> patches;
+  for (std::size_t pair = 0; pair < pairs.size(); ++pair)
+  {
+    const auto labels = pairs[pair].labels();
+    const Box  whole = Box::OfSize(shapes[pair].size);
+    Vec3       even{};
+    for (int axis = 0; axis < 3; ++axis)
+    {
+      even[axis] = CeilDivide(whole.hi[axis], CeilDivide(whole.hi[axis], cellSize[axis]));
+    }
+    const Index               across = CeilDivide(whole.hi[0], even[0]);
+    std::vector<std::uint8_t> indices(whole.hi[0]);
+    for (const Box & layer : Split(whole, { whole.hi[0], whole.hi[1], even[2] }))
+    {
+      std::vector<Patch> cells(across * CeilDivide(whole.hi[1], even[1]),
+                               { pair, {}, std::vector<Index>(classes.Count()) });
+      for (const Box & piece : SplitInStorageOrder(layer, PixelsPerFetch))
+      {
+        const PixelBuffer pixels = labels->Fetch(piece);
+        ForEachRow(piece, [&](Index y, Index z) {
+          classes.ReadRow(pixels, { 0, y, z }, whole.hi[0], indices.data());
+          for (Index cell = 0; cell < across; ++cell)
+          {
+            const Box row{ { cell * even[0], y, z }, { std::min((cell + 1) * even[0], whole.hi[0]), y + 1, z + 1 } };
+            AddRow(indices.data(), row, cells[y / even[1] * across + cell]);
+          }
+        });
+      }
+      std::copy_if(
+        cells.begin(), cells.end(), std::back_inserter(patches), [](const Patch & cell) { return !cell.box.Empty(); });
+    }
+  }
+  return patches;
+}
+
+Cascade
+LabelSurvey::Blank() const
+{
+  Cascade cascade;
+  cascade.dimensions = dimensions;
+  cascade.channels = shapes[0].channels;
+  cascade.classes = classes;
+  cascade.styles.resize(classes.Count());
+  for (int axis = 0; axis < 3; ++axis)
+  {
+    // Images that disagree were meant to teach several sizes, so none is recorded.
+    const auto [least, most] = std::minmax_element(
+      shapes.begin(), shapes.end(), [axis](auto & a, auto & b) { return a.voxelSize[axis] < b.voxelSize[axis]; });
+    cascade.voxelSize[axis] = most->voxelSize[axis] <= 1.2 * least->voxelSize[axis] ? shapes[0].voxelSize[axis] : 0;
+  }
+  if (dimensions == Dimensions::Three && SectionStep(shapes[0]) > 0)
+  {
+    cascade.sectionStep = std::clamp(SectionStep(shapes[0]), 0.25, 64.0);
+  }
+  return cascade;
+}
+} // namespace stackseg

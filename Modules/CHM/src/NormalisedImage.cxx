@@ -1,0 +1,187 @@
+#include "NormalisedImage.h"
+
+#include <cfloat>
+#include <cmath>
+#include <cstring>
+
+namespace stackseg
+{
+namespace
+{
+/** Hot pixels must not swamp the features around them. */
+constexpr float LargestValue = 32;
+constexpr Index ShortestRunAtEdge = 3;
+
+bool
+IsBlank(const IntensityStatistics & statistics, const Normalisation & rules)
+{
+  const auto & channels = statistics.channels;
+  return statistics.structure < rules.leastStructure ||
+         std::all_of(channels.begin(), channels.end(), [](const auto & channel) { return channel.spread == 0; });
+}
+
+/** The offset and the gain. */
+std::pair<float, float>
+Scaling(const IntensityStatistics & statistics, const Normalisation & rules, int channel)
+{
+  IntensityStatistics::Channel levels = statistics.channels[channel];
+  if (rules.jointChannels)
+  {
+    levels = {};
+    for (const IntensityStatistics::Channel & each : statistics.channels)
+    {
+      levels.mean += each.mean / statistics.channels.size();
+      levels.spread += each.spread / statistics.channels.size();
+      levels.noise += each.noise / statistics.channels.size();
+    }
+  }
+  return { levels.mean, levels.spread > FLT_MIN ? 1 / std::max(levels.spread, levels.noise / rules.maxNoise) : 0 };
+}
+
+/** Sets to 1 the pixels that have this value in every channel. Returns whether any has. */
+bool
+MarkEqual(const PixelBuffer &        pixels,
+          const std::vector<float> & value,
+          const Box &                box,
+          std::uint8_t *             marks,
+          Arena &                    scratch)
+{
+  const Index   width = box.Size(0);
+  float * const row = scratch.Take(width);
+  std::fill_n(marks, box.Count(), 1);
+  ForEachRow(box, [&](Index y, Index z) {
+    std::uint8_t * const line = marks + (y - box.lo[1]) * width;
+    for (int channel = 0; channel < pixels.channels; ++channel)
+    {
+      ReadRow(pixels, { box.lo[0], y, z }, width, channel, row);
+      std::transform(row, row + width, line, line, [wanted = value[channel]](float x, std::uint8_t mark) {
+        return static_cast<std::uint8_t>(mark & (x == wanted));
+      });
+    }
+  });
+  return std::memchr(marks, 1, box.Count()) != nullptr;
+}
+
+/** Sets bit 2 in the runs of bit 1 that are padding, along a line that covers `from` to `to` of an axis of `size`. */
+void
+MarkLongRuns(std::uint8_t * line, Index stride, Index from, Index to, Index size)
+{
+  for (Index start = from, end = from; start < to; start = ++end)
+  {
+    while (end < to && line[(end - from) * stride] != 0)
+    {
+      ++end;
+    }
+    const bool padding = end - start >= (start == 0 || end == size ? ShortestRunAtEdge : PaddingRun);
+    for (Index i = start; padding && i < end; ++i)
+    {
+      line[(i - from) * stride] = 3;
+    }
+  }
+}
+
+/** Returns false if any value is not finite. */
+bool
+Rescale(float * row, Index count, float offset, float gain)
+{
+  int finite = 1;
+  for (Index x = 0; x < count; ++x)
+  {
+    finite &= static_cast<int>(std::abs(row[x]) <= FLT_MAX);
+    const float value = (row[x] - offset) * gain;
+    const float above = value > -LargestValue ? value : -LargestValue;
+    row[x] = above < LargestValue ? above : LargestValue;
+  }
+  return finite != 0;
+}
+} // namespace
+
+Box
+NormalisedImage::InputBox(const Normalisation & rules, const Vec3 & imageSize, const Box & box)
+{
+  const Index reach = rules.hidePadding ? PaddingRun - 1 : 0;
+  return Intersect(Grow(box, { reach, reach, 0 }), Box::OfSize(imageSize));
+}
+
+PixelState *
+NormalisedImage::States(const Box & box, Arena & scratch) const
+{
+  const IntensityStatistics & section = statistics(box.lo[2]);
+  const Index                 width = box.Size(0);
+  PixelState * const          states = scratch.Take<PixelState>(box.Count());
+  const Arena::Scope          scope(scratch);
+  const bool                  blank = IsBlank(section, rules);
+  const bool padded = !blank && rules.hidePadding && !section.padding.empty() &&
+                      MarkEqual(pixels, section.padding, box, scratch.Take<std::uint8_t>(box.Count()), scratch);
+  if (!blank && !padded && !mask.data)
+  {
+    return nullptr;
+  }
+
+  std::fill_n(states, box.Count(), blank ? PixelState::Background : PixelState::Ordinary);
+  if (padded)
+  {
+    const Box            around = InputBox(rules, shape.size, box);
+    std::uint8_t * const marks = scratch.Take<std::uint8_t>(around.Count());
+    MarkEqual(pixels, section.padding, around, marks, scratch);
+    for (Index x = box.lo[0]; x < box.hi[0]; ++x)
+    {
+      MarkLongRuns(marks + x - around.lo[0], around.Size(0), around.lo[1], around.hi[1], shape.size[1]);
+    }
+    ForEachRow(box, [&](Index y, Index) {
+      std::uint8_t * const line = marks + (y - around.lo[1]) * around.Size(0);
+      MarkLongRuns(line, 1, around.lo[0], around.hi[0], shape.size[0]);
+      const std::uint8_t * first = line + box.lo[0] - around.lo[0];
+      std::transform(first, first + width, states + (y - box.lo[1]) * width, [](std::uint8_t mark) {
+        return mark == 3 ? PixelState::Background : PixelState::Ordinary;
+      });
+    });
+  }
+  if (mask.data)
+  {
+    float * const row = scratch.Take(width);
+    ForEachRow(box, [&](Index y, Index z) {
+      PixelState * const line = states + (y - box.lo[1]) * width;
+      ReadRow(mask, { box.lo[0], y, z }, width, 0, row);
+      std::transform(row, row + width, line, line, [](float inside, PixelState state) {
+        return inside == 0 ? PixelState::Masked : state;
+      });
+    });
+  }
+  return states;
+}
+
+void
+NormalisedImage::Read(const Box & box, const Plane * planes, Arena & scratch) const
+{
+  const Index width = box.Size(0);
+  for (Index section = box.lo[2]; section < box.hi[2]; ++section)
+  {
+    const Arena::Scope       scope(scratch);
+    const PixelState * const states = States(box.Section(section), scratch);
+    for (int channel = 0; channel < shape.channels; ++channel)
+    {
+      const std::pair<float, float> scaling = Scaling(statistics(section), rules, channel);
+      ForEachRow(box.Section(section), [&](Index y, Index z) {
+        float * const      row = planes[channel].At(box.lo[0], y, z);
+        const PixelState * line = states ? states + (y - box.lo[1]) * width : nullptr;
+        ReadRow(pixels, { box.lo[0], y, z }, width, channel, row);
+        const bool finite = Rescale(row, width, scaling.first, scaling.second);
+        for (Index x = 0; !finite && x < width; ++x)
+        {
+          float value = 0;
+          ReadRow(pixels, { box.lo[0] + x, y, z }, 1, channel, &value);
+          if (!std::isfinite(value) && !(line && line[x] == PixelState::Masked))
+          {
+            RefuseNonFinite(shape.name, { box.lo[0] + x, y, z });
+          }
+        }
+        for (Index x = 0; line && x < width; ++x)
+        {
+          row[x] = line[x] == PixelState::Ordinary ? row[x] : 0;
+        }
+      });
+    }
+  }
+}
+} // namespace stackseg

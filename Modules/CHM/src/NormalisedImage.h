@@ -1,0 +1,38 @@
+#ifndef stackseg_NormalisedImage_h
+#define stackseg_NormalisedImage_h
+
+#include "stackseg/Cascade.h"
+#include "stackseg/ClassOutputs.h"
+
+namespace stackseg
+{
+/** Padding is a run of the padding's value that is this long, or that reaches the image's edge. Saturated tissue seldom
+ *  is. */
+constexpr Index PaddingRun = 32;
+
+/** Pixels as the cascade sees them: of mean 0 and spread 1, and 0 wherever there is nothing to see. */
+struct NormalisedImage
+{
+  const Normalisation & rules;
+  const ImageShape &    shape;
+  PixelBuffer           pixels;
+  PixelBuffer           mask; // May be without data.
+
+  /** Those of a section, or of the volume that it is in. */
+  std::function<const IntensityStatistics &(Index section)> statistics;
+
+  /** The pixels that a box depends on. */
+  static Box
+  InputBox(const Normalisation & rules, const Vec3 & imageSize, const Box & box);
+
+  /** The state of each pixel of a box within one section, row by row; null if all are ordinary. */
+  PixelState *
+  States(const Box & box, Arena & scratch) const;
+
+  /** Fills a plane for each channel. Throws on a NaN or infinity that the mask leaves in. */
+  void
+  Read(const Box & box, const Plane * planes, Arena & scratch) const;
+};
+} // namespace stackseg
+
+#endif

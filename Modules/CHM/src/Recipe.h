@@ -1,0 +1,44 @@
+#ifndef stackseg_Recipe_h
+#define stackseg_Recipe_h
+
+#include "LabelSurvey.h"
+
+#include "stackseg/NetworkTraining.h"
+
+namespace stackseg
+{
+/** Where a classifier stands in Algorithm 1, and how it is trained. */
+struct Lesson
+{
+  int            stage;
+  bool           topDown;
+  NetworkOptions network;
+
+  /** The most samples in its table, and how many it sees in all, repeats included. */
+  Index samples;
+  Index samplesSeen;
+};
+
+/** A preset, fitted to the data: an untrained cascade, and how to train it. */
+struct Recipe
+{
+  Cascade             cascade;
+  std::vector<Lesson> lessons; // One for each classifier.
+  Symmetry            symmetry;
+
+  /** The most pixels that training holds. */
+  Index pixels;
+
+  /** Coarse pixels belong to every class that they touch, as in the paper, rather than to each by its share. */
+  bool maxPoolLabels;
+};
+
+Recipe
+MakeRecipe(const TrainingOptions & options, const LabelSurvey & survey);
+
+/** The orders into which flips and turns put a classifier's inputs. Empty if some feature doesn't simply move along. */
+Symmetries
+InputSymmetries(const Cascade & cascade, const Classifier & classifier, Symmetry symmetry);
+} // namespace stackseg
+
+#endif

@@ -1,0 +1,182 @@
+#include "Sampling.h"
+
+#include "stackseg/Knob.h"
+#include "stackseg/Random.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace stackseg
+{
+namespace
+{
+/** A class's share of the loss goes as its pixels to this power. Just under 1 puts the best F-value near 0.5. */
+const double PriorPower = Knob("PRIOR", 0.8);
+
+/** For each class: the chance that a pixel is drawn, the weight that it then gets, and what it counts in a cell. */
+struct Rates
+{
+  std::array<std::uint32_t, 256> chances{}; // Out of 2^31; 0 for what is held back or unlabelled.
+  std::array<float, MaxClasses>  weights{};
+  std::array<float, 256>         emphasis{};
+};
+
+struct Pick
+{
+  std::uint16_t x; // From the block's corner.
+  std::uint8_t  y;
+  std::uint8_t  z;
+  std::uint8_t  label;
+};
+
+struct Job
+{
+  const View *      view;
+  Box               block;
+  std::vector<Pick> picks;
+  Index             firstSample;
+};
+
+Rates
+ChooseRates(const std::vector<Index> & counts, double samples, double copies)
+{
+  double roots = 0;
+  double priors = 0;
+  for (const Index count : counts)
+  {
+    roots += std::sqrt(count);
+    priors += std::pow(count, PriorPower);
+  }
+  Rates  rates;
+  double drawn = 0;
+  for (std::size_t which = 0; which < counts.size(); ++which)
+  {
+    const double chance = std::min(samples / copies / (roots * std::sqrt(counts[which])), 1.0);
+    rates.chances[which] = static_cast<std::uint32_t>(std::ceil(std::ldexp(chance, 31)));
+    rates.emphasis[which] = static_cast<float>(std::pow(counts[which], PriorPower - 1));
+    rates.weights[which] = static_cast<float>(rates.emphasis[which] / chance / priors);
+    drawn += chance * counts[which];
+  }
+  for (float & weight : rates.weights)
+  {
+    weight *= static_cast<float>(drawn);
+  }
+  return rates;
+}
+
+void
+PickPixels(Job & job, const Pyramid & pyramid, int level, const Rates & rates, Random random)
+{
+  const Crop & crop = *job.view->crop;
+  const Box    fine = Intersect(pyramid.Finer(job.block, level), crop.Whole());
+  // Leaps over pixels at the highest chance, then thins by class.
+  const std::uint32_t highest = *std::max_element(rates.chances.begin(), rates.chances.end());
+  const double        meanLeap = std::ldexp(1.0, 31) / highest;
+  double              position = random.Uniform() * meanLeap;
+  ForEachRow(fine, [&](Index y, Index z) {
+    const std::uint8_t * labels = &crop.labels[crop.Offset(fine.lo[0], y, z)];
+    while (position < fine.Size(0))
+    {
+      const auto x = static_cast<Index>(position);
+      if (random.Below(highest) < rates.chances[labels[x]])
+      {
+        const Vec3   at = pyramid.Coarser(Vec3{ fine.lo[0] + x, y, z }, level);
+        const Vec3 & lo = job.block.lo;
+        job.picks.push_back(
+          { std::uint16_t(at[0] - lo[0]), std::uint8_t(at[1] - lo[1]), std::uint8_t(at[2] - lo[2]), labels[x] });
+      }
+      position += random.Uniform(1, 2 * meanLeap - 1);
+    }
+    position -= fine.Size(0);
+  });
+}
+
+/** Each class's share of the training pixels under a coarse one, or with `maxPool` whether it has any. */
+std::array<float, MaxClasses>
+Targets(const Crop & crop, const Box & cell, const Rates & rates, int classes, bool maxPool)
+{
+  std::array<float, MaxClasses> shares{};
+  ForEachRow(cell, [&](Index y, Index z) {
+    const std::uint8_t * labels = &crop.labels[crop.Offset(cell.lo[0], y, z)];
+    for (Index x = 0; x < cell.Size(0); ++x)
+    {
+      shares[labels[x] % MaxClasses] += rates.emphasis[labels[x]];
+    }
+  });
+  const float total = std::accumulate(shares.begin(), shares.begin() + classes, 0.0F);
+  for (int which = 0; which < classes; ++which)
+  {
+    shares[which] = maxPool ? static_cast<float>(shares[which] > 0) : shares[which] / total;
+  }
+  return shares;
+}
+
+Arena &
+Reserved(Arena & memory, const Wiring & wiring, const Crop & crop)
+{
+  memory.Reserve(CascadePlan(wiring, crop.shape.size, crop.Whole()).Bytes());
+  return memory;
+}
+} // namespace
+
+View::View(const Wiring & wiring, const Crop & source)
+  : crop(&source)
+  , run(wiring, source.shape.size, source.Whole(), Reserved(memory, wiring, source))
+{}
+
+void
+DrawSamples(const Wiring &            wiring,
+            const TrainingSet &       set,
+            const std::vector<View> & views,
+            const Draw &              draw,
+            const Crew &              crew,
+            SampleTable &             table)
+{
+  const Classifier & classifier = wiring.cascade.classifiers[draw.classifier];
+  const int          classes = wiring.cascade.classes.Count();
+  std::vector<Job>   jobs;
+  double             voxels = 0;
+  for (const View & view : views)
+  {
+    for (const Box & block : view.run.Blocks(draw.classifier))
+    {
+      jobs.push_back({ &view, block, {}, 0 });
+      voxels += block.Count();
+    }
+  }
+  const double copies = static_cast<double>(views.size()) / set.crops.size();
+  const Rates  rates =
+    ChooseRates(set.trainingCounts, std::min<double>(draw.samples, std::max(2 * voxels, 4096.0)), copies);
+  ParallelFor(static_cast<Index>(jobs.size()), crew.count, [&](Index i, int) {
+    PickPixels(jobs[i], wiring.pyramid, classifier.level, rates, Random(draw.seed, i));
+  });
+  Index rows = 0;
+  for (Job & job : jobs)
+  {
+    job.firstSample = rows;
+    rows += static_cast<Index>(job.picks.size());
+  }
+
+  table.Reset(rows, wiring.cascade.Inputs(classifier), OutputsFor(classes), draw.seed);
+  ParallelFor(static_cast<Index>(jobs.size()), crew.count, [&](Index i, int worker) {
+    const Job & job = jobs[i];
+    if (job.picks.empty())
+    {
+      return;
+    }
+    const Arena::Scope scope(crew.scratch[worker]);
+    const BlockInputs  inputs = job.view->run.Inputs(draw.classifier, job.block, crew.scratch[worker]);
+    float * const      values = crew.scratch[worker].Take(table.Stride());
+    Index              sample = job.firstSample;
+    for (const Pick & pick : job.picks)
+    {
+      const Vec3 at{ job.block.lo[0] + pick.x, job.block.lo[1] + pick.y, job.block.lo[2] + pick.z };
+      const Box  cell = wiring.pyramid.Finer({ at, { at[0] + 1, at[1] + 1, at[2] + 1 } }, classifier.level);
+      const auto targets =
+        Targets(*job.view->crop, Intersect(cell, job.view->crop->Whole()), rates, classes, draw.maxPoolLabels);
+      inputs.Gather(at, values);
+      table.Store(sample++, values, &targets[classes == 2 ? 1 : 0], rates.weights[pick.label]);
+    }
+  });
+}
+} // namespace stackseg

@@ -1,0 +1,41 @@
+#ifndef stackseg_Sampling_h
+#define stackseg_Sampling_h
+
+#include "CascadeRun.h"
+#include "TrainingSet.h"
+
+#include "stackseg/SampleTable.h"
+
+namespace stackseg
+{
+/** A crop, and the maps that the classifiers so far have made of it. */
+struct View
+{
+  View(const Wiring & wiring, const Crop & source);
+
+  const Crop * crop;
+  Arena        memory;
+  CascadeRun   run;
+};
+
+/** What to draw for one classifier. */
+struct Draw
+{
+  int           classifier;
+  Index         samples;
+  bool          maxPoolLabels;
+  std::uint64_t seed;
+};
+
+/** Fills the table with a classifier's inputs at training pixels. Rare classes are drawn more often than they occur,
+ * and weights take most of that back. */
+void
+DrawSamples(const Wiring &            wiring,
+            const TrainingSet &       set,
+            const std::vector<View> & views,
+            const Draw &              draw,
+            const Crew &              crew,
+            SampleTable &             table);
+} // namespace stackseg
+
+#endif

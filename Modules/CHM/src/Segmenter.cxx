@@ -1,0 +1,274 @@
+#include "stackseg/Segmenter.h"
+
+#include "CascadeRun.h"
+#include "NormalisedImage.h"
+#include "Tiling.h"
+
+#include "stackseg/Error.h"
+#include "stackseg/Memory.h"
+
+#include <utility>
+
+namespace stackseg
+{
+struct Segmenter::State
+{
+  State(const Cascade & model, ImageShape image)
+    : cascade(model)
+    , shape(std::move(image))
+    , wiring(model)
+    , tiling(wiring, shape)
+  {}
+
+  /** The sections that share their statistics with this one. */
+  Box
+  UnitOf(Index section) const
+  {
+    const Box whole = Box::OfSize(shape.size);
+    return cascade.dimensions == Dimensions::Three ? whole : whole.Section(section);
+  }
+
+  std::vector<Box>
+  Unmeasured(const Box & input) const
+  {
+    std::vector<Box> units;
+    for (Index z = input.lo[2]; z < input.hi[2]; z = UnitOf(z).hi[2])
+    {
+      if (statistics.count(UnitOf(z).lo[2]) == 0)
+      {
+        units.push_back(UnitOf(z));
+      }
+    }
+    return units;
+  }
+
+  const IntensityStatistics &
+  StatisticsOf(Index section) const
+  {
+    const IntensityStatistics & found = statistics.at(UnitOf(section).lo[2]);
+    const std::size_t           channels = shape.channels;
+    if (found.channels.size() != channels || (!found.padding.empty() && found.padding.size() != channels))
+    {
+      throw Error("the statistics given for section ", section, " don't have the image's ", channels, " channels.");
+    }
+    return found;
+  }
+
+  void
+  MeasureInMemory(const PixelBuffer & pixels, const PixelBuffer & mask, const Box & input, int threads)
+  {
+    const std::vector<Box>           units = Unmeasured(input);
+    std::vector<IntensityStatistics> measured(units.size());
+    ParallelFor(static_cast<Index>(units.size()), threads, [&](Index i, int) {
+      BufferSource image(shape, pixels);
+      BufferSource inside(shape, mask);
+      measured[i] = MeasureIntensity(image, mask.data ? &inside : nullptr, units[i].lo[2], units[i].hi[2]);
+    });
+    for (std::size_t i = 0; i < units.size(); ++i)
+    {
+      statistics[units[i].lo[2]] = std::move(measured[i]);
+    }
+  }
+
+  /** Algorithm 2. The classifiers stand in its order: the first, then each stage's bottom-up ones and its top-down one.
+   */
+  void
+  SegmentTile(const NormalisedImage & image,
+              const Box &             tile,
+              const ClassOutputs &    outputs,
+              const Crew &            crew,
+              Arena &                 memory,
+              const Progress &        progress) const
+  {
+    const Arena::Scope scope(memory);
+    CascadeRun         run(wiring, shape.size, tile, memory);
+    run.LoadImage([&](const Box & block, const Plane * planes, Arena & scratch) { image.Read(block, planes, scratch); },
+                  crew);
+    for (int classifier = 0; classifier < wiring.Last(); ++classifier)
+    {
+      run.Classify(classifier, nullptr, crew);
+      progress((classifier + 1.0) / (wiring.Last() + 1));
+    }
+    const auto write = [&](const Box & block, const Plane * answers, Arena & scratch) {
+      Write(image, block, answers, outputs, scratch);
+    };
+    run.Classify(wiring.Last(), write, crew);
+  }
+
+  void
+  Write(const NormalisedImage & image,
+        const Box &             block,
+        const Plane *           answers,
+        const ClassOutputs &    outputs,
+        Arena &                 scratch) const
+  {
+    const PixelState * states = nullptr;
+    ForEachRow(block, [&](Index y, Index z) {
+      states = y == block.lo[1] ? image.States(block.Section(z), scratch) : states ? states + block.Size(0) : nullptr;
+      std::array<const float *, MaxClasses> rows;
+      for (int output = 0; output < OutputsFor(cascade.classes.Count()); ++output)
+      {
+        rows[output] = answers[output].At(block.lo[0], y, z);
+      }
+      WriteClassRow(
+        { { block.lo[0], y, z }, block.Size(0), rows.data(), states, cascade.normalisation.backgroundClass },
+        cascade.classes,
+        outputs);
+    });
+  }
+
+  Tiling::PixelBytes
+  BytesPerPixel(const OutputTypes & types, const PixelSource * mask) const
+  {
+    const auto size = [](const std::optional<ScalarType> & type) { return type ? SizeOf(*type) : 0; };
+    return { shape.channels * SizeOf(shape.type) + (mask ? SizeOf(mask->Shape().type) : 0),
+             size(types.probability) * ProbabilityChannels(cascade.classes) + size(types.labels) +
+               size(types.uncertainty) };
+  }
+
+  const Cascade &                      cascade;
+  const ImageShape                     shape;
+  const Wiring                         wiring;
+  const Tiling                         tiling;
+  std::map<Index, IntensityStatistics> statistics;
+
+  // Kept from one box to the next: fresh pages would cost a tenth of the time.
+  std::vector<Arena> scratch;
+  std::vector<Arena> maps;
+};
+
+Segmenter::Segmenter(const Cascade & cascade, const ImageShape & shape)
+{
+  if (shape.channels != cascade.channels)
+  {
+    throw Error(shape.name,
+                Text(" has ", shape.channels, " channel(s), but the model was trained on ", cascade.channels, "."));
+  }
+  if (cascade.dimensions != Dimensions::Two && shape.size[2] == 1)
+  {
+    throw Error(shape.name,
+                " is a single section, but the model needs depth: it looks at neighbouring sections.",
+                " Give it a stack, or train with --dimensions 2.");
+  }
+  m_State = std::make_unique<State>(cascade, shape);
+}
+
+Segmenter::~Segmenter() = default;
+
+Box
+Segmenter::InputBox(const Box & box) const
+{
+  const Vec3 & size = m_State->shape.size;
+  const Box    read = Enclose(box, CascadePlan(m_State->wiring, size, box).Inside({}));
+  return NormalisedImage::InputBox(m_State->cascade.normalisation, size, read);
+}
+
+std::map<Index, IntensityStatistics> &
+Segmenter::Statistics()
+{
+  return m_State->statistics;
+}
+
+void
+Segmenter::Measure(PixelSource & image, PixelSource * mask, const Box & box)
+{
+  const Box input = InputBox(box);
+  for (const Box & unit : m_State->Unmeasured(input))
+  {
+    if (!input.Contains(unit))
+    {
+      m_State->statistics.emplace(unit.lo[2], MeasureIntensity(image, mask, unit.lo[2], unit.hi[2]));
+    }
+  }
+}
+
+void
+Segmenter::Segment(const PixelBuffer &  pixels,
+                   const PixelBuffer &  mask,
+                   const Box &          box,
+                   const ClassOutputs & outputs,
+                   const Resources &    resources,
+                   const Progress &     progress)
+{
+  State & state = *m_State;
+  RequireSuitable(outputs, state.cascade.classes);
+  if (box.Empty())
+  {
+    return;
+  }
+  const Box input = InputBox(box);
+  BufferSource(state.shape, pixels).Fetch(input);
+  BufferSource(state.shape, mask.data ? mask : pixels).Fetch(input);
+  state.MeasureInMemory(pixels, mask, input, resources.threads);
+  const NormalisedImage image{ state.cascade.normalisation,
+                               state.shape,
+                               pixels,
+                               mask,
+                               [&state](Index section) -> auto & { return state.StatisticsOf(section); } };
+
+  const Tiling::Tiles    layout = state.tiling.ChooseTiles(box.Size(), resources);
+  const std::vector<Box> tiles = Split(box, layout.size);
+  const auto             count = static_cast<Index>(tiles.size());
+  state.scratch.resize(layout.threads);
+  state.maps.resize(layout.onePerThread ? layout.threads : 1);
+  const Crew  everyone{ state.scratch.data(), layout.threads };
+  const Index perReport = layout.onePerThread ? layout.threads * CeilDivide(Index{ 1 } << 22, tiles[0].Count()) : 1;
+  for (Index first = 0; first < count; first += perReport)
+  {
+    const Index    end = std::min(first + perReport, count);
+    const Progress part = PartOf(progress, static_cast<double>(first) / count, static_cast<double>(end) / count);
+    const auto     segment = [&](Index i, const Crew & crew, int thread) {
+      state.maps[thread].Reserve(layout.bytes);
+      state.SegmentTile(
+        image, tiles[first + i], outputs, crew, state.maps[thread], end - first == 1 ? part : PartOf({}, 0, 1));
+    };
+    everyone.Share(end - first, segment);
+    part(1);
+  }
+}
+
+void
+Segmenter::Stream(PixelSource &       image,
+                  PixelSource *       mask,
+                  const Box &         region,
+                  const OutputTypes & types,
+                  const Sink &        sink,
+                  const Resources &   resources,
+                  const Progress &    progress)
+{
+  if (const Index least = LeastMemory(region, types, mask); resources.memory < least)
+  {
+    throw Error("this model needs at least ", DescribeBytes(least), " of memory on ", m_State->shape.name, ".");
+  }
+  const Tiling::PixelBytes  bytes = m_State->BytesPerPixel(types, mask);
+  const Vec3                size = m_State->tiling.ChoosePiece(region.Size(), bytes, resources);
+  const Resources           working{ resources.threads, resources.memory - m_State->tiling.PieceBytes(size, bytes) };
+  std::array<PixelStore, 3> stores;
+  double                    done = 0;
+  for (const Box & piece : Split(region, size))
+  {
+    const auto buffer = [&](int store, const std::optional<ScalarType> & type, int channels) {
+      return type ? stores[store].Shape(*type, channels, piece) : PixelBuffer();
+    };
+    const ClassOutputs outputs{ buffer(0, types.probability, ProbabilityChannels(m_State->cascade.classes)),
+                                buffer(1, types.labels, 1),
+                                buffer(2, types.uncertainty, 1) };
+    const double       before = std::exchange(done, done + static_cast<double>(piece.Count()) / region.Count());
+    const Box          input = InputBox(piece);
+    Measure(image, mask, piece);
+    Segment(image.Fetch(input),
+            mask ? mask->Fetch(input) : PixelBuffer(),
+            piece,
+            outputs,
+            working,
+            PartOf(progress, before, std::min(done, 1.0)));
+    sink(outputs, piece);
+  }
+}
+
+Index
+Segmenter::LeastMemory(const Box & region, const OutputTypes & types, const PixelSource * mask) const
+{
+  return m_State->tiling.LeastMemory(region.Size(), m_State->BytesPerPixel(types, mask));
+}
+} // namespace stackseg

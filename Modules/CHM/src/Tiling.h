@@ -1,0 +1,63 @@
+#ifndef stackseg_Tiling_h
+#define stackseg_Tiling_h
+
+#include "CascadePlan.h"
+
+#include "stackseg/Segmenter.h"
+
+namespace stackseg
+{
+/** Decides how a job is cut up to fit in memory. A piece is read and written at once, and computed tile by tile. */
+class Tiling
+{
+public:
+  Tiling(const Wiring & wiring, const ImageShape & shape);
+
+  struct Tiles
+  {
+    Vec3  size;
+    int   threads;
+    bool  onePerThread; // Rather than all threads on one tile.
+    Index bytes;        // Of a tile's maps.
+  };
+
+  /** Throws if even the smallest tile doesn't fit. */
+  Tiles
+  ChooseTiles(const Vec3 & size, const Resources & resources) const;
+
+  /** The bytes that a piece takes, for each voxel of input and of output. */
+  struct PixelBytes
+  {
+    Index input;
+    Index output;
+  };
+
+  /** Whole sections or whole rows of the region. */
+  Vec3
+  ChoosePiece(const Vec3 & region, const PixelBytes & bytes, const Resources & resources) const;
+
+  Index
+  PieceBytes(const Vec3 & piece, const PixelBytes & bytes) const;
+
+  Index
+  LeastMemory(const Vec3 & region, const PixelBytes & bytes) const;
+
+private:
+  /** The most that the maps take, wherever the tile lies. */
+  Index
+  MapBytes(const Vec3 & tile) const;
+
+  Vec3
+  SmallestTile(const Vec3 & size) const;
+
+  Vec3
+  SmallestPiece(const Vec3 & region) const;
+
+  const Wiring & m_Wiring;
+  Vec3           m_ImageSize;
+  Vec3           m_Halo;
+  Index          m_Scratch;
+};
+} // namespace stackseg
+
+#endif

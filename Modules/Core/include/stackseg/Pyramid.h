@@ -1,0 +1,44 @@
+#ifndef stackseg_Pyramid_h
+#define stackseg_Pyramid_h
+
+#include "stackseg/Plane.h"
+
+namespace stackseg
+{
+/** Levels that halve x and y, and with three dimensions z too. They start at the image's first voxel whatever region is
+ *  wanted, and round odd sizes up. */
+struct Pyramid
+{
+  int dimensions = 2;
+
+  /** The voxels `levels` further up that cover a box. */
+  Box
+  Coarser(const Box & box, int levels) const;
+
+  /** The voxels `levels` further down that a box covers. */
+  Box
+  Finer(const Box & box, int levels) const;
+
+  Vec3
+  Coarser(const Vec3 & voxel, int levels) const
+  {
+    return { voxel[0] >> levels, voxel[1] >> levels, dimensions == 3 ? voxel[2] >> levels : voxel[2] };
+  }
+
+  enum class Pooling
+  {
+    Mean,
+    Maximum
+  };
+
+  /** Fills `box` of the next level up. `fine` covers Finer(box, 1). */
+  void
+  Pool(const Plane & fine, Pooling pooling, const Box & box, const Plane & coarse) const;
+
+  /** Fills `box` of a plane `levels` further down by repeating voxels. */
+  void
+  Repeat(const Plane & coarse, int levels, const Box & box, const Plane & fine) const;
+};
+} // namespace stackseg
+
+#endif

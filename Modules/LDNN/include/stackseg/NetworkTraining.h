@@ -1,0 +1,64 @@
+#ifndef stackseg_NetworkTraining_h
+#define stackseg_NetworkTraining_h
+
+#include "stackseg/Gradient.h"
+#include "stackseg/Parallel.h"
+#include "stackseg/SampleTable.h"
+
+namespace stackseg
+{
+struct NetworkOptions
+{
+  /** N, the number of conjunctions, and M, the half-spaces in each. From 1 to 64. */
+  int groups = 8;
+  int groupSize = 8;
+
+  Loss loss = Loss::CrossEntropy;
+
+  /** The paper's dropout: each step trains half of the groups, and half of the members of each. */
+  bool dropout = false;
+
+  /** Passes over the samples. With 0 the network is left at its k-means start. */
+  double epochs = 40;
+
+  /** Adam's step at the start, for standardised inputs. It falls to zero. Sensible from 0.002 to 0.05. */
+  double learningRate = 0.01;
+
+  /** The share of each weight that a step takes away, per unit of learning rate. Sensible from 0 to 1. */
+  double weightDecay = 0.01;
+
+  /** The standard deviation of noise added to the standardised inputs, against overfitting. Sensible up to 0.5. */
+  double inputNoise = 0;
+
+  /** The length of the starting weight vectors. The paper has 1, which starts many sigmoids saturated. */
+  double startLength = 0.3;
+
+  /** Scales each input to unit variance. Turn it off where inputs share a unit, as pixels do: all then get one scale.
+   */
+  bool scaleEachInput = true;
+
+  std::uint64_t seed = 0;
+
+  /** Throws if a value is out of range. */
+  void
+  Validate() const;
+};
+
+/** Orders of the inputs that leave the answer unchanged, such as a stencil's flips. They must form a group. */
+using Symmetries = std::vector<std::vector<int>>;
+
+/** Starts from k-means and descends the gradient. The result doesn't depend on `threads`. */
+Network
+TrainNetwork(const SampleTable &    table,
+             int                    outputs,
+             const NetworkOptions & options,
+             const Symmetries &     symmetries,
+             int                    threads,
+             const Progress &       progress);
+
+/** The working memory of TrainNetwork, beside the table. */
+Index
+NetworkTrainingBytes(Index inputs, int outputs, const NetworkOptions & options);
+} // namespace stackseg
+
+#endif

@@ -5,13 +5,11 @@ itk_module(
     ITKDoubleConversion
     ITKEigen3
     ITKIOImageBase
-    ITKIOJPEG
     ITKIOMeta
-    ITKIOMRC
     ITKIONIFTI
-    ITKIONRRD
-    ITKIOPNG
-    ITKIOTIFF
+    ITKJPEG
+    ITKNIFTI
+    ITKPNG
     ITKZLIB
   DESCRIPTION
     "Streaming segmentation of 2D and 3D scientific images: CHM with LDNN classifiers, and PFLICM."

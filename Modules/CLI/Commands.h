@@ -41,6 +41,10 @@ AddSpacingOption(CLI::App & command, Triple & voxelSize);
 void
 AddImageOptions(CLI::App & command, InputOptions & input);
 
+/** --region, for ParseRegion once the image's size is known. */
+void
+AddRegionOption(CLI::App & command, std::string & region);
+
 /** --compress */
 void
 AddCompressOption(CLI::App & command, bool & compress);
@@ -61,6 +65,9 @@ AddCellsCommand(CLI::App & app);
 
 void
 AddInfoCommand(CLI::App & app);
+
+void
+AddConvertCommand(CLI::App & app);
 } // namespace stackseg::cli
 
 #endif

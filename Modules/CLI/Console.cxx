@@ -72,7 +72,7 @@ CommonOptions::EngineMemory(Index heldBytes, Index leastBytes) const
     throw Error(
       Text("this job needs --memory ", DescribeBytes(needed), " or more, but has ", DescribeBytes(memory), "."),
       heldBytes > needed / 2 && heldBytes > 128 * MiB
-        ? " Most of that is for a file that can't be streamed; TIFF and NRRD can."
+        ? " Most of that is for a file that can't be read or written in small pieces; plain TIFF and NRRD can."
         : "");
   }
   return memory - ProgramBytes - heldBytes;

@@ -26,6 +26,10 @@ struct CommonOptions
   EngineMemory(Index heldBytes, Index leastBytes = 0) const;
 };
 
+/** Makes Ctrl-C and termination remove unfinished outputs. Call it before any thread starts. */
+void
+PrepareProcess();
+
 /** A line on standard error, unless --quiet. It may be called while a bar is showing. */
 void
 Log(const CommonOptions & common, const std::string & line);

@@ -29,6 +29,7 @@ Run(int argc, char ** argv)
   AddEvaluateCommand(app);
   AddCellsCommand(app);
   AddInfoCommand(app);
+  AddConvertCommand(app);
 
   try
   {
@@ -57,6 +58,7 @@ main(int argc, char ** argv)
 {
   try
   {
+    stackseg::cli::PrepareProcess();
     return Run(argc, argv);
   }
   catch (const stackseg::UsageError & error)

@@ -138,8 +138,17 @@ AddImageOptions(CLI::App & command, InputOptions & input)
 }
 
 void
+AddRegionOption(CLI::App & command, std::string & region)
+{
+  region = ":,:,:";
+  command
+    .add_option("--region", region, "Only this part, as in 0:512,0:512,10:20 or z=10:20 (from 0, without the end)")
+    ->type_name("X,Y,Z");
+}
+
+void
 AddCompressOption(CLI::App & command, bool & compress)
 {
-  command.add_flag("--compress", compress, "Compress outputs losslessly");
+  command.add_flag("--compress", compress, "Compress TIFF and NRRD outputs, without loss");
 }
 } // namespace stackseg::cli

@@ -1,9 +1,9 @@
 #ifndef stackseg_Formats_h
 #define stackseg_Formats_h
 
+#include "File.h"
+#include "Lengths.h"
 #include "Scanning.h"
-#include "stackseg/AtomicFile.h"
-#include "stackseg/Error.h"
 #include "stackseg/ImageReader.h"
 #include "stackseg/ImageWriter.h"
 
@@ -11,7 +11,16 @@
 
 namespace stackseg
 {
-using Path = std::filesystem::path;
+// docs/formats.md states these limits.
+constexpr Index MaxAxisLength = Index{ 1 } << 24;
+constexpr Index MaxChannels = 4096;
+constexpr Index MaxRowBytes = 256 * MiB;
+constexpr Index MaxImageBytes = Index{ 1 } << 48;
+constexpr Index MaxHeaderBytes = 16 * MiB;
+constexpr Index MaxPages = 1'000'000;
+
+void
+RequireWithinLimits(const ImageShape & shape);
 
 /** What each format implements for reading. Its constructor fills `info` from the header. */
 class Decoder
@@ -27,6 +36,15 @@ public:
 
   /** The most memory that the decoder holds. */
   Index workingBytes = 0;
+
+  /** The file is one section of a series, so on its own it would pass for the whole. */
+  bool partOfSeries = false;
+
+  /** The files that a detached header points to. */
+  std::vector<Path> dataFiles;
+
+  /** For a segmentation, its place in the image that it was drawn on. */
+  std::optional<Part> reference;
 };
 
 /** What each format implements for writing. */
@@ -50,27 +68,24 @@ public:
 class PendingFiles
 {
 public:
-  explicit PendingFiles(bool overwrite)
-    : m_Overwrite(overwrite)
+  explicit PendingFiles(bool overwrite, bool makeFolder = false)
+    : m_Options{ overwrite, makeFolder }
   {}
 
   AtomicFile &
   Add(const Path & target)
   {
-    return m_Files.emplace_back(target, m_Overwrite);
+    return m_Files.emplace_back(target, m_Options);
   }
 
   void
   Commit()
   {
-    for (AtomicFile & file : m_Files)
-    {
-      file.Commit();
-    }
+    AtomicFile::CommitAll(m_Files);
   }
 
 private:
-  bool                  m_Overwrite;
+  AtomicFile::Options   m_Options;
   std::list<AtomicFile> m_Files;
 };
 
@@ -95,20 +110,43 @@ FormatOf(const Path & file);
 
 /** Opens a file or a folder of sections. */
 std::unique_ptr<Decoder>
-OpenDecoder(const Path & path, Content content);
+OpenDecoder(const Path & path, const ReadOptions & options);
 
 std::unique_ptr<Encoder>
 OpenEncoder(const Path & path, const ImageInfo & info, bool compress, PendingFiles & files);
 
-std::unique_ptr<Decoder>
-OpenItkDecoder(const Path & path, Format format, Content content);
+/** Throws unless the extension names a format that can be written. */
+void
+RequireWritableFormat(const Path & path);
 
-std::unique_ptr<Encoder>
-OpenItkEncoder(const Path & path, Format format, const ImageInfo & info, bool compress, PendingFiles & files);
+/** For an image that a format can't hold. `limit` says what it can. */
+Error
+Unfit(const Path & path, const ImageInfo & info, const std::string & limit);
+
+// clang-format off
+std::unique_ptr<Decoder> OpenTiffDecoder(const Path & path, Content content);
+std::unique_ptr<Decoder> OpenNrrdDecoder(const Path & path, const ReadOptions & options);
+std::unique_ptr<Decoder> OpenMrcDecoder(const Path & path);
+std::unique_ptr<Decoder> OpenMetaImageDecoder(const Path & path);
+std::unique_ptr<Decoder> OpenNiftiDecoder(const Path & path);
+std::unique_ptr<Decoder> OpenPngDecoder(const Path & path, Content content);
+std::unique_ptr<Decoder> OpenJpegDecoder(const Path & path);
+
+std::unique_ptr<Encoder> OpenTiffEncoder(const Path & path, const ImageInfo & info, bool compress, PendingFiles & files);
+std::unique_ptr<Encoder> OpenNrrdEncoder(const Path & path, const ImageInfo & info, bool compress, PendingFiles & files);
+std::unique_ptr<Encoder> OpenMrcEncoder(const Path & path, const ImageInfo & info, PendingFiles & files);
+std::unique_ptr<Encoder> OpenMetaImageEncoder(const Path & path, const ImageInfo & info, PendingFiles & files);
+std::unique_ptr<Encoder> OpenNiftiEncoder(const Path & path, const ImageInfo & info, PendingFiles & files);
+std::unique_ptr<Encoder> OpenPngEncoder(const Path & path, const ImageInfo & info, PendingFiles & files);
+// clang-format on
+
+/** Puts a segmentation on an image's grid. Where no segment is, it is NoLabel or else 0. */
+std::unique_ptr<Decoder>
+PlaceSegmentation(std::unique_ptr<Decoder> segmentation, const ImageInfo & image, bool outsideUnlabelled);
 
 /** One section from each file. Those with an empty path are NoLabel. */
 std::unique_ptr<Decoder>
-OpenSectionsDecoder(const Path & folder, const std::vector<Path> & files, Content content);
+OpenSectionsDecoder(const Path & folder, const std::vector<Path> & files, const ReadOptions & options);
 
 /** One file for each section. */
 std::unique_ptr<Encoder>
@@ -116,11 +154,19 @@ OpenSectionsEncoder(std::vector<Path> paths, const ImageInfo & info, bool compre
 
 /** Whether each file is one section, of the same size and pixels as the others. */
 bool
-FormOneStack(const std::vector<Path> & files, Content content);
+FormOneStack(const std::vector<Path> & files, const ReadOptions & options);
 
 /** Decoder::Read into 32-bit pixels, which have room for NoLabel. */
 void
 ReadAsInt32(Decoder & labels, const PixelBuffer & rows);
+
+/** "512×512×15 uint8", with "×3" for channels. */
+std::string
+DescribePixels(const ImageShape & shape);
+
+/** As NameOf, but "float" and "double", as NRRD and OME have them. */
+std::string
+CNameOf(ScalarType type);
 
 /** The part of `pixels` over `box`, which must be contiguous there. */
 inline PixelBuffer

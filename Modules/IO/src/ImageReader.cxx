@@ -41,7 +41,12 @@ MoveOverlap(const PixelBuffer & from, const PixelBuffer & to, const Box & overla
 
 ImageReader::ImageReader(const Path & path, const ReadOptions & options)
   : ImageReader([path, options] {
-    auto decoder = OpenDecoder(path, options.content);
+    auto decoder = OpenDecoder(path, options);
+    if (decoder->partOfSeries)
+    {
+      throw Error(path.string(),
+                  " is one file of an OME series. Put the series into a folder of its own, and give that.");
+    }
     decoder->info.SetVoxelSize(options.voxelSize);
     return decoder;
   })

@@ -26,19 +26,35 @@ IndexByStem(const std::vector<Path> & files)
 }
 
 /** Null if image `i` has no companion. */
-ImageReader::Opener
-OpenerOf(const Companions & companions, std::size_t i, bool separate, Content content)
+std::unique_ptr<ImageReader>
+OpenPaired(const Companions &  companions,
+           std::size_t         i,
+           bool                separate,
+           const ImageInfo &   image,
+           const ReadOptions & options,
+           bool                gapsUnlabelled)
 {
-  if (!separate && !companions.files.empty())
-  {
-    return [=] { return OpenSectionsDecoder(companions.path, companions.files, content); };
-  }
-  const Path path = companions.files.empty() ? companions.path : companions.files[i];
-  if (path.empty())
+  const bool sections = !separate && !companions.files.empty();
+  const Path path = sections || companions.files.empty() ? companions.path : companions.files[i];
+  if (!sections && !companions.files.empty() && path.empty())
   {
     return nullptr;
   }
-  return [=] { return OpenDecoder(path, content); };
+  auto reader = std::make_unique<ImageReader>([=, files = sections ? companions.files : std::vector<Path>()] {
+    auto decoder =
+      files.size() > 1 ? OpenSectionsDecoder(path, files, options) : OpenDecoder(sections ? files[0] : path, options);
+    const std::size_t segments = decoder->info.segments.size();
+    if (options.content == Content::Labels && segments > 0)
+    {
+      return PlaceSegmentation(std::move(decoder), image, gapsUnlabelled && segments > 1);
+    }
+    return decoder;
+  });
+  if (separate)
+  {
+    reader->Release();
+  }
+  return reader;
 }
 
 /** The input's format where that is lossless and can hold the pixels; else TIFF. */
@@ -65,6 +81,30 @@ SameFile(const Path & a, const Path & b)
   std::error_code absent;
   return fs::equivalent(a, b, absent) || Resolved(a) == Resolved(b);
 }
+
+bool
+IsImageIn(const Path & file, const Path & folder)
+{
+  return FormatOf(file) != Format::Unknown && fs::is_directory(folder) &&
+         (SameFile(folder, fs::absolute(file).parent_path()) || SameFile(folder, Resolved(file).parent_path()));
+}
+
+/** The paths that are not empty, and the data files of those that are detached headers. */
+std::vector<Path>
+WithDataFiles(const std::vector<Path> & paths, const std::function<std::vector<Path>(const Path &)> & dataFilesOf)
+{
+  std::vector<Path> all;
+  std::copy_if(paths.begin(), paths.end(), std::back_inserter(all), [](const Path & path) { return !path.empty(); });
+  for (const Path & path : paths)
+  {
+    if (const std::string extension = Lowered(path.extension().string()); extension == ".nhdr" || extension == ".mhd")
+    {
+      const std::vector<Path> dataFiles = dataFilesOf(path);
+      all.insert(all.end(), dataFiles.begin(), dataFiles.end());
+    }
+  }
+  return all;
+}
 } // namespace
 
 std::size_t
@@ -80,7 +120,7 @@ InputSet::InputSet(InputOptions options)
   if (fs::is_directory(m_Options.image))
   {
     m_Files = ListImages(m_Options.image);
-    m_Separate = m_Options.folder == FolderMode::Unstated ? !FormOneStack(m_Files, m_Options.read.content)
+    m_Separate = m_Options.folder == FolderMode::Unstated ? !FormOneStack(m_Files, m_Options.read)
                                                           : m_Options.folder == FolderMode::Images;
   }
   if (!m_Options.mask.empty())
@@ -103,11 +143,16 @@ InputSet::RequireStatedMode(const std::string & because) const
 std::unique_ptr<ImageReader>
 InputSet::OpenImage(std::size_t i) const
 {
-  auto reader = std::make_unique<ImageReader>(m_Separate ? m_Files.at(i) : m_Options.image, m_Options.read);
-  if (m_Separate)
+  if (!m_Separate)
   {
-    reader->Release(); // A caller may keep thousands.
+    return std::make_unique<ImageReader>(m_Options.image, m_Options.read);
   }
+  auto reader = std::make_unique<ImageReader>([path = m_Files.at(i), options = m_Options.read] {
+    auto decoder = OpenDecoder(path, options); // Here the files of an OME series may stand alone.
+    decoder->info.SetVoxelSize(options.voxelSize);
+    return decoder;
+  });
+  reader->Release(); // A caller may keep thousands.
   return reader;
 }
 
@@ -155,18 +200,13 @@ InputSet::Pair(const Path & path) const
 }
 
 std::unique_ptr<ImageReader>
-InputSet::OpenLabels(const Companions & labels, std::size_t i, const ImageInfo & image, const LabelRules &) const
+InputSet::OpenLabels(const Companions & labels, std::size_t i, const ImageInfo & image, const LabelRules & rules) const
 {
-  const auto open = OpenerOf(labels, i, m_Separate, Content::Labels);
-  if (!open)
+  const bool stated = rules.unlabelled || rules.noneUnlabelled || rules.foreground == 0;
+  auto       reader = OpenPaired(labels, i, m_Separate, image, { Content::Labels, {}, rules.foreground }, !stated);
+  if (reader)
   {
-    return nullptr;
-  }
-  auto reader = std::make_unique<ImageReader>(open);
-  RequireCovers(reader->Shape(), image.shape);
-  if (m_Separate)
-  {
-    reader->Release();
+    RequireCovers(reader->Shape(), image.shape);
   }
   return reader;
 }
@@ -181,15 +221,11 @@ InputSet::OpenCompanion(const Companions & companions, std::size_t i, const Imag
       throw Error(companions.path.string(), " has no file with the stem of ", m_Files[file].string(), ".");
     }
   }
-  auto reader = std::make_unique<ImageReader>(OpenerOf(companions, i, m_Separate, content));
+  auto reader = OpenPaired(companions, i, m_Separate, image, { content, {}, {} }, false);
   if (reader->Shape().size != image.shape.size)
   {
     throw Error(Text(reader->Shape().name, " is ", Describe(reader->Shape().size)),
                 Text(" but ", image.shape.name, " is ", Describe(image.shape.size), ". They must be of one size."));
-  }
-  if (m_Separate)
-  {
-    reader->Release();
   }
   return reader;
 }
@@ -205,17 +241,28 @@ OutputSet::OutputSet(Path path, const InputSet & inputs, const WriteOptions & op
   , m_Inputs(inputs)
   , m_Options(options)
   , m_Folder(IsFolderOutput(m_Path))
-  , m_Files(std::make_unique<PendingFiles>(options.overwrite))
+  , m_Files(std::make_unique<PendingFiles>(options.overwrite, m_Folder))
 {
   if (!m_Folder && inputs.Count() > 1)
   {
     throw UsageError(
       inputs.Options().image.string(), " holds separate images, so ", m_Path.string(), " must be a folder.");
   }
-  if (m_Folder)
+  if (!m_Folder)
   {
-    IndexByStem(inputs.Files());
-    fs::create_directory(m_Path);
+    RequireWritableFormat(m_Path);
+    PendingFiles(options.overwrite).Add(m_Path);
+    return;
+  }
+  // The extensions depend on pixels that are not known yet, so a file of the same stem under any is in the way.
+  const auto stems = IndexByStem(inputs.Files());
+  PendingFiles(true, true).Add(m_Path / (stems.begin()->first + ".tif"));
+  for (const auto & entry : fs::is_directory(m_Path) ? fs::directory_iterator(m_Path) : fs::directory_iterator())
+  {
+    if (FormatOf(entry.path()) != Format::Unknown && stems.count(StemOf(entry.path())) != 0)
+    {
+      PendingFiles(options.overwrite).Add(entry.path());
+    }
   }
 }
 
@@ -263,27 +310,31 @@ OutputSet::Commit()
 void
 RequireDistinct(const std::vector<Path> & inputs, const std::vector<Path> & outputs)
 {
-  for (auto output = outputs.begin(); output != outputs.end(); ++output)
+  const std::vector<Path> read =
+    WithDataFiles(inputs, [](const Path & header) { return OpenDecoder(header, {})->dataFiles; });
+  const std::vector<Path> written = WithDataFiles(outputs, [](const Path & header) {
+    return std::vector{ Path(header).replace_extension(".raw"), Path(header).replace_extension(".raw.gz") };
+  });
+  for (auto output = written.begin(); output != written.end(); ++output)
   {
-    if (output->empty())
+    for (const Path & input : read)
     {
-      continue;
-    }
-    for (const Path & input : inputs)
-    {
-      if (!input.empty() && SameFile(input, *output))
+      if (SameFile(input, *output))
       {
         throw UsageError(output->string(), " is both an input and an output. Choose another name for the output.");
       }
-      if (FormatOf(*output) != Format::Unknown && fs::is_directory(input) &&
-          SameFile(input, fs::absolute(*output).parent_path()))
+      if (IsImageIn(*output, input))
       {
         throw UsageError(
           output->string(), " would become part of the input folder ", input.string(), ". Write it elsewhere.");
       }
+      if (IsImageIn(input, *output))
+      {
+        throw UsageError(
+          "the output folder ", output->string(), " holds the input ", input.string(), ". Choose another.");
+      }
     }
-    if (std::any_of(
-          outputs.begin(), output, [&](const Path & other) { return !other.empty() && SameFile(other, *output); }))
+    if (std::any_of(written.begin(), output, [&](const Path & other) { return SameFile(other, *output); }))
     {
       throw UsageError(output->string(), " is named for two outputs. Give each its own name.");
     }

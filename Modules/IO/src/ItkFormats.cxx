@@ -1,79 +1,45 @@
-// The formats that ITK's own ImageIOs serve.
-#include "Formats.h"
+// MetaImage and NIfTI. ITK reads their headers. Their pixels are read here wherever they are a plain array, because
+// ITK neither streams compressed ones nor always notices that some are missing.
+#include "Array.h"
+#include "ImageIOBridge.h"
 
-#include "itkJPEGImageIO.h"
-#include "itkMRCImageIO.h"
+#include "itkMetaDataObject.h"
 #include "itkMetaImageIO.h"
 #include "itkNiftiImageIO.h"
-#include "itkNrrdImageIO.h"
-#include "itkPNGImageIO.h"
-#include "itkTIFFImageIO.h"
+#include "nifti1_io.h"
+
+#include <cstring>
 
 namespace stackseg
 {
 namespace
 {
-itk::ImageIOBase::Pointer
-NewImageIO(const Path & path, Format format)
+ImageInfo
+ReadHeader(itk::ImageIOBase & io, const Path & path, const char * format)
 {
-  switch (format)
+  io.SetFileName(path.string());
+  try
   {
-    case Format::Tiff:
-      return itk::TIFFImageIO::New().GetPointer();
-    case Format::Nrrd:
-      return itk::NrrdImageIO::New().GetPointer();
-    case Format::Mrc:
-      return itk::MRCImageIO::New().GetPointer();
-    case Format::MetaImage:
-      return itk::MetaImageIO::New().GetPointer();
-    case Format::Nifti:
-      return itk::NiftiImageIO::New().GetPointer();
-    case Format::Png:
-      return itk::PNGImageIO::New().GetPointer();
-    case Format::Jpeg:
-      return itk::JPEGImageIO::New().GetPointer();
-    default:
-      throw UsageError(path.string(), " has no known extension. Use .tif, .nrrd, .mrc, .mha, .nii or .png.");
+    io.ReadImageInformation();
   }
+  catch (const itk::ExceptionObject &)
+  {
+    throw Error(path.string(), " is not a ", format, " file, or its header is damaged.");
+  }
+  ImageInfo info = InfoOf(io);
+  info.format = format;
+  return info;
 }
 
-void
-SelectAll(itk::ImageIOBase & io)
-{
-  itk::ImageIORegion region(io.GetNumberOfDimensions());
-  for (unsigned int axis = 0; axis < io.GetNumberOfDimensions(); ++axis)
-  {
-    region.SetSize(axis, io.GetDimensions(axis));
-  }
-  io.SetIORegion(region);
-}
-
-class ItkDecoder : public Decoder
+/** Lets ITK read all pixels at the first request. */
+class WholeDecoder : public Decoder
 {
 public:
-  ItkDecoder(const Path & path, Format format, Content content)
-    : m_IO(NewImageIO(path, format))
+  WholeDecoder(itk::ImageIOBase * io, const ImageInfo & described)
+    : m_IO(io)
   {
-    m_IO->SetFileName(path.string());
-    m_IO->SetExpandRGBPalette(content == Content::Image);
-    m_IO->ReadImageInformation();
-    info.shape = { { 1, 1, 1 }, static_cast<int>(m_IO->GetNumberOfComponents()), ScalarType::UInt8, {}, path.string() };
-    for (int type = 0; type <= static_cast<int>(ScalarType::Float64); ++type)
-    {
-      if (VisitType(ScalarType(type), [&](auto zero) {
-            return m_IO->GetComponentTypeInfo() == typeid(zero) ||
-                   (type == 1 && m_IO->GetComponentTypeInfo() == typeid(char));
-          }))
-      {
-        info.shape.type = ScalarType(type);
-      }
-    }
-    for (unsigned int axis = 0; axis < std::min(m_IO->GetNumberOfDimensions(), 3U); ++axis)
-    {
-      info.shape.size[axis] = m_IO->GetDimensions(axis);
-    }
-    info.format = m_IO->GetNameOfClass();
-    workingBytes = info.Bytes();
+    info = described;
+    workingBytes = 3 * info.Bytes(); // ITK holds up to two copies while it converts.
   }
 
   void
@@ -81,9 +47,22 @@ public:
   {
     if (m_Whole.data == nullptr)
     {
-      m_Whole = m_Store.Shape(rows.type, rows.channels, Box::OfSize(info.shape.size));
-      SelectAll(*m_IO);
-      m_IO->Read(m_Whole.data);
+      const PixelBuffer  whole = m_Store.Shape(rows.type, rows.channels, Box::OfSize(info.shape.size));
+      itk::ImageIORegion region(m_IO->GetNumberOfDimensions());
+      for (unsigned int axis = 0; axis < m_IO->GetNumberOfDimensions(); ++axis)
+      {
+        region.SetSize(axis, m_IO->GetDimensions(axis));
+      }
+      m_IO->SetIORegion(region);
+      try
+      {
+        m_IO->Read(whole.data);
+      }
+      catch (const itk::ExceptionObject &)
+      {
+        throw Damaged(info.shape.name, "ITK cannot read all its pixels");
+      }
+      m_Whole = whole;
     }
     CopyPixels(m_Whole, rows, rows.box);
   }
@@ -94,55 +73,212 @@ private:
   PixelBuffer               m_Whole;
 };
 
-class ItkEncoder : public Encoder
+std::string
+NiftiHeader(const ImageInfo & info)
+{
+  // In the order of ScalarType.
+  constexpr int      types[] = { DT_UINT8, DT_INT8,   DT_UINT16, DT_INT16,   DT_UINT32,
+                                 DT_INT32, DT_UINT64, DT_INT64,  DT_FLOAT32, DT_FLOAT64 };
+  const ImageShape & shape = info.shape;
+  const Geometry     geometry = InMillimetres(info);
+  nifti_1_header     header{};
+  header.sizeof_hdr = sizeof(header);
+  header.vox_offset = sizeof(header) + 4;
+  std::memcpy(header.magic, "n+1", 4);
+  header.datatype = static_cast<short>(types[static_cast<int>(shape.type)]);
+  header.bitpix = static_cast<short>(8 * SizeOf(shape.type));
+  header.intent_code = shape.channels > 1 ? NIFTI_INTENT_VECTOR : NIFTI_INTENT_NONE;
+  const Index sizes[] = {
+    shape.channels > 1 ? 5 : 3, shape.size[0], shape.size[1], shape.size[2], 1, shape.channels, 1, 1
+  };
+  std::copy_n(sizes, 8, header.dim);
+  std::fill_n(header.pixdim, 8, 1.0F);
+  header.xyzt_units = NIFTI_UNITS_MM;
+
+  mat44 toWorld{};
+  for (int i = 0; i < 3; ++i)
+  {
+    const double sign = i < 2 ? -1 : 1; // NIfTI's space is right-anterior-superior.
+    for (int axis = 0; axis < 3; ++axis)
+    {
+      toWorld.m[i][axis] = static_cast<float>(sign * geometry.direction[axis][i] * geometry.spacing[axis]);
+    }
+    toWorld.m[i][3] = static_cast<float>(sign * geometry.origin[i]);
+    std::copy_n(toWorld.m[i], 4, std::array{ header.srow_x, header.srow_y, header.srow_z }[i]);
+  }
+  header.qform_code = header.sform_code = NIFTI_XFORM_SCANNER_ANAT;
+  nifti_mat44_to_quatern(toWorld,
+                         &header.quatern_b,
+                         &header.quatern_c,
+                         &header.quatern_d,
+                         &header.qoffset_x,
+                         &header.qoffset_y,
+                         &header.qoffset_z,
+                         &header.pixdim[1],
+                         &header.pixdim[2],
+                         &header.pixdim[3],
+                         &header.pixdim[0]);
+  return std::string(reinterpret_cast<const char *>(&header), sizeof(header)) + std::string(4, '\0');
+}
+
+/** Channels are stored as one volume after another, so an image with several waits in memory. */
+class NiftiEncoder : public Encoder
 {
 public:
-  ItkEncoder(const Path & path, Format format, const ImageInfo & info, bool compress, PendingFiles & files)
-    : m_IO(NewImageIO(path, format))
-    , m_Whole(m_Store.Shape(info.shape.type, info.shape.channels, Box::OfSize(info.shape.size)))
+  NiftiEncoder(AtomicFile & file, const ImageInfo & info, bool compress)
+    : m_Array(OpenArrayEncoder(file, "", info, compress))
+    , m_Shape(info.shape)
+    , m_Volumes(info.shape.channels)
   {
-    m_IO->SetFileName(files.Add(path).Path().string());
-    m_IO->SetUseCompression(compress);
-    m_IO->SetNumberOfDimensions(info.shape.size[2] > 1 ? 3 : 2);
-    for (unsigned int axis = 0; axis < m_IO->GetNumberOfDimensions(); ++axis)
-    {
-      m_IO->SetDimensions(axis, info.shape.size[axis]);
-    }
-    VisitType(info.shape.type, [&](auto zero) { m_IO->SetPixelTypeInfo(&zero); });
-    m_IO->SetNumberOfComponents(info.shape.channels);
-    m_IO->SetPixelType(info.shape.channels > 1 ? itk::IOPixelEnum::VECTOR : itk::IOPixelEnum::SCALAR);
-    workingBytes = info.Bytes();
+    std::string header = NiftiHeader(info); // Within the compressed stream.
+    m_Array->Write({ header.data(), ScalarType::UInt8, 1, Box::OfSize({ static_cast<Index>(header.size()), 1, 1 }) });
+    workingBytes = m_Array->workingBytes + (m_Shape.channels > 1 ? info.Bytes() : 0);
   }
 
   void
   Write(const PixelBuffer & rows) override
   {
-    CopyPixels(rows, m_Whole, rows.box);
+    if (rows.channels == 1)
+    {
+      m_Array->Write(rows);
+      return;
+    }
+    const Index bytes = SizeOf(rows.type);
+    for (int channel = 0; channel < rows.channels; ++channel)
+    {
+      const char * first = static_cast<const char *>(rows.data) + channel * bytes;
+      CopyStrided(first, rows.PixelBytes(), View(Volume(channel), rows.box).data, bytes, rows.box.Count(), bytes);
+    }
   }
 
   void
   Finish() override
   {
-    SelectAll(*m_IO);
-    m_IO->Write(m_Whole.data);
+    for (int channel = 0; m_Shape.channels > 1 && channel < m_Shape.channels; ++channel)
+    {
+      m_Array->Write(Volume(channel));
+    }
+    m_Array->Finish();
   }
 
 private:
-  itk::ImageIOBase::Pointer m_IO;
-  PixelStore                m_Store;
-  PixelBuffer               m_Whole;
+  PixelBuffer
+  Volume(int channel)
+  {
+    return m_Volumes[channel].Shape(m_Shape.type, 1, Box::OfSize(m_Shape.size));
+  }
+
+  std::unique_ptr<Encoder> m_Array;
+  ImageShape               m_Shape;
+  std::vector<PixelStore>  m_Volumes;
 };
+
+double
+NiftiField(const itk::ImageIOBase & io, const char * name)
+{
+  std::string text;
+  itk::ExposeMetaData(io.GetMetaDataDictionary(), name, text);
+  return ToReal(text).value_or(0);
+}
 } // namespace
 
 std::unique_ptr<Decoder>
-OpenItkDecoder(const Path & path, Format format, Content content)
+OpenMetaImageDecoder(const Path & path)
 {
-  return std::make_unique<ItkDecoder>(path, format, content);
+  const std::string text = File(path).ReadText(0, MiB);
+  const std::size_t lastField = text.find("ElementDataFile");
+  if (lastField == std::string::npos || text.find("NDims") > lastField)
+  {
+    throw Error(path.string(), " is not a MetaImage file, or its header is damaged.");
+  }
+  const auto        io = itk::MetaImageIO::New();
+  const ImageInfo   info = ReadHeader(*io, path, "MetaImage");
+  const MetaImage & meta = *io->GetMetaImagePointer();
+  const std::string dataFile = meta.ElementDataFileName();
+  if (dataFile.rfind("LIST", 0) == 0 || dataFile.find('%') != std::string::npos)
+  {
+    return std::make_unique<WholeDecoder>(io, info);
+  }
+
+  const bool  local = Lowered(dataFile) == "local";
+  StoredBytes stored{ local ? path : path.parent_path() / dataFile };
+  stored.encoding = !meta.BinaryData() ? Encoding::Text : meta.CompressedData() ? Encoding::Deflate : Encoding::Raw;
+  stored.exact = local;
+  stored.start = local ? static_cast<Index>(std::min(text.find('\n', lastField), text.size() - 1)) + 1 : 0;
+  if (meta.HeaderSize() != 0) // -1 means that the data are the end of the file.
+  {
+    stored.start =
+      meta.HeaderSize() > 0 ? meta.HeaderSize() : std::max(stored.start, File(stored.path).Size() - info.Bytes());
+  }
+  return OpenArrayDecoder(info, { { stored }, meta.BinaryDataByteOrderMSB() });
 }
 
 std::unique_ptr<Encoder>
-OpenItkEncoder(const Path & path, Format format, const ImageInfo & info, bool compress, PendingFiles & files)
+OpenMetaImageEncoder(const Path & path, const ImageInfo & info, PendingFiles & files)
 {
-  return std::make_unique<ItkEncoder>(path, format, info, compress, files);
+  // In the order of ScalarType.
+  constexpr const char * types[] = { "UCHAR", "CHAR",       "USHORT",    "SHORT", "UINT",
+                                     "INT",   "ULONG_LONG", "LONG_LONG", "FLOAT", "DOUBLE" };
+  const Geometry         geometry = InMillimetres(info);
+  const int              axes = AxesOf(info);
+  const auto  list = [axes](const auto & values) { return Joined(std::vector(values.begin(), values.begin() + axes)); };
+  std::string header = Text("ObjectType = Image\nNDims = ", axes, "\nBinaryData = True\n");
+  header += Text("BinaryDataByteOrderMSB = ", MachineIsBigEndian() ? "True" : "False", "\nTransformMatrix =");
+  for (int axis = 0; axis < axes; ++axis)
+  {
+    header += " " + list(geometry.direction[axis]);
+  }
+  header += Text("\nOffset = ", list(geometry.origin), "\nElementSpacing = ", list(geometry.spacing));
+  header += Text("\nDimSize = ", list(info.shape.size), "\nElementNumberOfChannels = ", info.shape.channels);
+  header += Text("\nElementType = MET_", types[static_cast<int>(info.shape.type)], "\nElementDataFile = ");
+  if (ExtensionOf(path) == ".mha")
+  {
+    return OpenArrayEncoder(files.Add(path), header + "LOCAL\n", info, false);
+  }
+  const Path data = Path(path).replace_extension(".raw");
+  auto       encoder = OpenArrayEncoder(files.Add(data), "", info, false);
+  WriteHeaderFile(files.Add(path), header + data.filename().string() + "\n");
+  return encoder;
+}
+
+std::unique_ptr<Decoder>
+OpenNiftiDecoder(const Path & path)
+{
+  constexpr std::int32_t HeaderBytes = 348;
+  StoredBytes            stored{ path, ExtensionOf(path) == ".nii.gz" ? Encoding::Deflate : Encoding::Raw };
+  stored.size = HeaderBytes + 1;
+  std::array<char, HeaderBytes> header{};
+  OpenByteSource(stored, 1)->Read(0, HeaderBytes, header.data());
+  if (std::memcmp(&header[HeaderBytes - 4], "n+1", 4) != 0)
+  {
+    throw Error(path.string(), " is not a NIfTI-1 file, or its header is damaged.");
+  }
+
+  const auto      io = itk::NiftiImageIO::New();
+  const ImageInfo info = ReadHeader(*io, path, "NIfTI");
+  const double    slope = NiftiField(*io, "scl_slope");
+  const bool      scaled = slope != 0 && (slope != 1 || NiftiField(*io, "scl_inter") != 0);
+  const double    offset = NiftiField(*io, "vox_offset");
+  stored.skip = offset > HeaderBytes && offset < MaxHeaderBytes ? static_cast<Index>(offset) : HeaderBytes + 4;
+  // A vector's components are whole volumes, but those of RGB and complex pixels lie together.
+  const bool  vector = NiftiField(*io, "dim[5]") > 1;
+  ArrayLayout layout{ { stored }, header[0] == 0, vector ? 3 : 0 }; // The header starts with its own length.
+  if (!scaled)
+  {
+    return OpenArrayDecoder(info, layout);
+  }
+  stored.size = Box::OfSize(info.shape.size).Count(); // At least a byte each.
+  OpenByteSource(stored, 1);
+  return std::make_unique<WholeDecoder>(io, info);
+}
+
+std::unique_ptr<Encoder>
+OpenNiftiEncoder(const Path & path, const ImageInfo & info, PendingFiles & files)
+{
+  if (*std::max_element(info.shape.size.begin(), info.shape.size.end()) > INT16_MAX)
+  {
+    throw Unfit(path, info, "NIfTI holds at most 32767 voxels along an axis");
+  }
+  return std::make_unique<NiftiEncoder>(files.Add(path), info, ExtensionOf(path) == ".nii.gz");
 }
 } // namespace stackseg

@@ -9,6 +9,7 @@
 #endif
 
 #include <charconv>
+#include <cmath>
 
 namespace stackseg
 {
@@ -64,6 +65,45 @@ ToReal(std::string_view text)
   int          used = 0;
   const double value = converter.StringToDouble(text.data(), length, &used);
   return used > 0 && static_cast<std::size_t>(used) == text.size() ? std::optional(value) : std::nullopt;
+}
+
+std::vector<Index>
+ToIntegers(std::string_view text)
+{
+  std::vector<Index> values;
+  for (const std::string_view word : Words(text))
+  {
+    const auto value = ToInteger(word);
+    if (!value)
+    {
+      return {};
+    }
+    values.push_back(*value);
+  }
+  return values;
+}
+
+std::vector<double>
+ToReals(std::string_view text, std::string_view separators)
+{
+  std::vector<double> values;
+  for (const std::string_view word : Words(text, separators))
+  {
+    values.push_back(ToReal(word).value_or(NAN));
+    if (!std::isfinite(values.back()))
+    {
+      return {};
+    }
+  }
+  return values;
+}
+
+std::string
+Quoted(std::string_view text, std::size_t longest)
+{
+  std::string shown(text.substr(0, longest));
+  std::replace_if(shown.begin(), shown.end(), [](unsigned char letter) { return letter < ' ' || letter == 127; }, '?');
+  return '"' + shown + (text.size() > longest ? "...\"" : "\"");
 }
 
 std::string

@@ -2,6 +2,7 @@
 #define stackseg_Scanning_h
 
 #include "stackseg/Box.h"
+#include "stackseg/Error.h"
 
 #include <optional>
 #include <string_view>
@@ -29,9 +30,41 @@ ToInteger(std::string_view text);
 std::optional<double>
 ToReal(std::string_view text);
 
+/** Empty unless every word is a whole number. */
+std::vector<Index>
+ToIntegers(std::string_view text);
+
+/** Empty unless every word is a finite number. */
+std::vector<double>
+ToReals(std::string_view text, std::string_view separators = Blanks);
+
 /** The shortest text that reads back as the same number. */
 std::string
 ExactText(double value);
+
+/** Text from a file, made short and printable for a message. */
+std::string
+Quoted(std::string_view text, std::size_t longest = 60);
+
+template <typename TValues>
+std::string
+Joined(const TValues & values, const char * separator = " ")
+{
+  std::string text;
+  for (const auto & value : values)
+  {
+    text += text.empty() ? "" : separator;
+    if constexpr (std::is_floating_point_v<typename TValues::value_type>)
+    {
+      text += ExactText(value);
+    }
+    else
+    {
+      text += Text(value);
+    }
+  }
+  return text;
+}
 } // namespace stackseg
 
 #endif

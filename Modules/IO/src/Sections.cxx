@@ -2,8 +2,6 @@
 #include "Formats.h"
 #include "stackseg/Labels.h"
 
-#include <cctype>
-
 namespace stackseg
 {
 namespace
@@ -30,12 +28,6 @@ NaturalKey(const Path & file)
   return key + '\0' + file.filename().string();
 }
 
-std::string
-DescribePixels(const ImageShape & shape)
-{
-  return Text(Describe(shape.size), " ", NameOf(shape.type), shape.channels > 1 ? Text("×", shape.channels) : "");
-}
-
 bool
 Stackable(const ImageShape & section, const ImageShape & first)
 {
@@ -46,15 +38,15 @@ Stackable(const ImageShape & section, const ImageShape & first)
 class SectionsDecoder : public Decoder
 {
 public:
-  SectionsDecoder(const Path & folder, const std::vector<Path> & files, Content content)
+  SectionsDecoder(const Path & folder, const std::vector<Path> & files, const ReadOptions & options)
     : m_Files(files)
-    , m_Content(content)
+    , m_Options(options)
   {
     for (const Path & file : files)
     {
       if (!file.empty())
       {
-        const auto section = OpenDecoder(file, content);
+        const auto section = OpenDecoder(file, options);
         if (m_Section.size[0] == 0)
         {
           info = section->info;
@@ -88,7 +80,7 @@ public:
       {
         m_OpenIndex = -1;
         m_Open.reset();
-        m_Open = OpenDecoder(m_Files[z], m_Content);
+        m_Open = OpenDecoder(m_Files[z], m_Options);
         RequireStackable(m_Open->info.shape);
         m_OpenIndex = z;
       }
@@ -120,7 +112,7 @@ private:
   }
 
   std::vector<Path>        m_Files;
-  Content                  m_Content;
+  ReadOptions              m_Options;
   ImageShape               m_Section;
   bool                     m_HasGaps = false;
   std::unique_ptr<Decoder> m_Open;
@@ -202,18 +194,18 @@ ListImages(const Path & folder)
 }
 
 bool
-FormOneStack(const std::vector<Path> & files, Content content)
+FormOneStack(const std::vector<Path> & files, const ReadOptions & options)
 {
-  const ImageShape first = OpenDecoder(files.front(), content)->info.shape;
+  const ImageShape first = OpenDecoder(files.front(), options)->info.shape;
   return std::all_of(files.begin(), files.end(), [&](const Path & file) {
-    return Stackable(OpenDecoder(file, content)->info.shape, first);
+    return Stackable(OpenDecoder(file, options)->info.shape, first);
   });
 }
 
 std::unique_ptr<Decoder>
-OpenSectionsDecoder(const Path & folder, const std::vector<Path> & files, Content content)
+OpenSectionsDecoder(const Path & folder, const std::vector<Path> & files, const ReadOptions & options)
 {
-  return std::make_unique<SectionsDecoder>(folder, files, content);
+  return std::make_unique<SectionsDecoder>(folder, files, options);
 }
 
 std::unique_ptr<Encoder>

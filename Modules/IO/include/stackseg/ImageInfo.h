@@ -86,6 +86,10 @@ struct ImageInfo
   }
 };
 
+/** A box as it is counted in an image that was cut out at `corner`. */
+Box
+RelativeTo(Box box, const Vec3 & corner);
+
 /** "4×4×50 nm", "0.2×0.2×? µm" or "unknown". */
 std::string
 DescribeVoxelSize(const Triple & nanometres);

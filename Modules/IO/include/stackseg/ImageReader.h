@@ -13,10 +13,10 @@ class Decoder;
 
 enum class Content
 {
-  /** A palette gives colour or grey, and alpha is dropped where it says nothing. */
+  /** A palette gives colour or grey, min-is-white is inverted, and a PNG's alpha is dropped. */
   Image,
 
-  /** A palette gives its indices, and a segmentation's layers are merged. */
+  /** Values stay as they are stored, so a palette gives its indices. A segmentation's layers are merged. */
   Labels
 };
 
@@ -26,6 +26,9 @@ struct ReadOptions
 
   /** In nanometres. Overrides the file's along the axes where it is not 0. */
   Triple voxelSize{};
+
+  /** The value of the segment that counts where a segmentation's overlap. Without one, an overlap is an error. */
+  std::optional<std::int64_t> prevailingSegment{};
 };
 
 /** An image file, or a folder of sections, read piece by piece. Errors name the file. */
@@ -87,6 +90,10 @@ ListImages(const std::filesystem::path & folder);
 /** A file's name without its extension, which may be double, as in ".ome.tif", ".seg.nrrd" and ".nii.gz". */
 std::string
 StemOf(const std::filesystem::path & file);
+
+/** Whether a file is named as a 3D Slicer segmentation. Writing one needs ImageInfo::segments. */
+bool
+IsSegmentationName(const std::filesystem::path & file);
 } // namespace stackseg
 
 #endif

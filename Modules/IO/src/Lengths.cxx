@@ -1,0 +1,116 @@
+#include "Lengths.h"
+
+#include "Scanning.h"
+#include "stackseg/Error.h"
+
+#include <cmath>
+#include <map>
+
+namespace stackseg
+{
+bool
+IsBareOne(double spacing)
+{
+  return std::abs(spacing - 1) < 1e-6;
+}
+
+Triple
+VoxelSizeOfMillimetres(const Triple & spacing)
+{
+  Triple size{};
+  std::transform(spacing.begin(), spacing.end(), size.begin(), [](double millimetres) {
+    return IsBareOne(millimetres) ? 0 : millimetres * NanometresPerMillimetre;
+  });
+  return size;
+}
+
+double
+Tidied(double value)
+{
+  const double rounded = ToReal(Text(value)).value_or(value); // To six digits.
+  return std::abs(rounded - value) <= 1.2e-7 * std::abs(value) ? rounded : value;
+}
+
+double
+FittingUnit(const Triple & voxelSize)
+{
+  const double leading = voxelSize[0] > 0 ? voxelSize[0] : std::max(voxelSize[1], voxelSize[2]);
+  return leading >= 1e5 ? 1e6 : leading >= 100 ? 1e3 : 1;
+}
+
+std::string
+NameOfUnit(double nanometres)
+{
+  for (const char * name : { "pm", "angstrom", "nm", "um", "mm", "cm", "m", "km" })
+  {
+    if (NanometresIn(name) == nanometres)
+    {
+      return name;
+    }
+  }
+  throw Error("no unit is ", nanometres, " nm long.");
+}
+
+Geometry
+InMillimetres(const ImageInfo & info)
+{
+  Geometry     geometry = info.geometry;
+  const double scale = geometry.unit / NanometresPerMillimetre;
+  geometry.unit = NanometresPerMillimetre;
+  for (int axis = 0; axis < 3; ++axis)
+  {
+    geometry.spacing[axis] = info.shape.voxelSize[axis] > 0 ? geometry.spacing[axis] * scale : 1;
+    geometry.origin[axis] *= scale;
+  }
+  return geometry;
+}
+
+int
+DominantAxis(const Triple & vector)
+{
+  const auto smaller = [](double a, double b) { return std::abs(a) < std::abs(b); };
+  return static_cast<int>(std::max_element(vector.begin(), vector.end(), smaller) - vector.begin());
+}
+
+int
+AxesOf(const ImageInfo & info)
+{
+  const Geometry & geometry = info.geometry;
+  const bool       flat = geometry.origin[2] == 0 && geometry.direction[2] == Geometry().direction[2];
+  return info.shape.size[2] == 1 && info.shape.voxelSize[2] == 0 && flat ? 2 : 3;
+}
+
+std::string
+DescribeVoxelSize(const Triple & nanometres)
+{
+  if (nanometres == Triple{})
+  {
+    return "unknown";
+  }
+  const double unit = FittingUnit(nanometres);
+  const auto   along = [&](int axis) { return nanometres[axis] > 0 ? Text(nanometres[axis] / unit) : "?"; };
+  return Text(along(0), "×", along(1), "×", along(2), unit == 1 ? " nm" : unit == 1e3 ? " µm" : " mm");
+}
+
+double
+NanometresIn(const std::string & unit)
+{
+  // Micro and ångström each have two code points, a Latin-1 byte, and ImageJ's escape.
+  static const std::map<std::string, double> units = {
+    { "pm", 1e-3 },        { "picometer", 1e-3 }, { "a", 0.1 },          { "\u00C5", 0.1 },     { "\u212B", 0.1 },
+    { "\xC5", 0.1 },       { "\\u00c5", 0.1 },    { "\\u212b", 0.1 },    { "angstrom", 0.1 },   { "nm", 1 },
+    { "nanometer", 1 },    { "nanometre", 1 },    { "um", 1e3 },         { "\u00B5m", 1e3 },    { "\u03BCm", 1e3 },
+    { "\xB5m", 1e3 },      { "\\u00b5m", 1e3 },   { "\\u03bcm", 1e3 },   { "micron", 1e3 },     { "micrometer", 1e3 },
+    { "micrometre", 1e3 }, { "mm", 1e6 },         { "millimeter", 1e6 }, { "millimetre", 1e6 }, { "cm", 1e7 },
+    { "centimeter", 1e7 }, { "centimetre", 1e7 }, { "m", 1e9 },          { "meter", 1e9 },      { "metre", 1e9 },
+    { "km", 1e12 }
+  };
+  std::string name = Lowered(unit);
+  if (name.size() > 3 && name.back() == 's')
+  {
+    name.pop_back();
+  }
+  const auto found = units.find(name);
+  return found == units.end() ? 0 : found->second;
+}
+} // namespace stackseg

@@ -12,8 +12,12 @@ constexpr Index  LeastDepthFor3D = 16;
 constexpr double LeastSmoothing = 1;
 constexpr double MostSmoothing = 32;
 
-/** Two maps of ids, or one and the graph of the basins, which noise at the least smoothing makes the larger. */
-constexpr Index IdBytesPerVoxel = 16;
+/** For the maps of ids and the graph of the basins, which is largest on pure noise. */
+Index
+IdBytesPerVoxel(double smoothing)
+{
+  return static_cast<Index>(12 + 20 / (smoothing * smoothing));
+}
 
 void
 RequireSensible(const CellOptions & options, const ImageShape & shape)
@@ -104,7 +108,7 @@ CellLabeller::CellLabeller(const CellOptions & options, const ImageShape & shape
   {
     throw Error(shape.name, " has over ", MaxRegionVoxels, " voxels to label as one. Scale it down,", wayOut);
   }
-  const Index bytes = static_cast<Index>(Arena::PlaneBytes(unit)) + unit.Count() * IdBytesPerVoxel +
+  const Index bytes = static_cast<Index>(Arena::PlaneBytes(unit)) + unit.Count() * IdBytesPerVoxel(options.smoothing) +
                       BasinScratchBytes(unit, { m_Options.dimensions, m_Step }, options.smoothing);
   if (bytes > options.memory)
   {

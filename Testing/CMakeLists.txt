@@ -16,6 +16,8 @@ foreach(part Core Features LDNN CHM Clustering Evaluation IO)
   endif()
 endforeach()
 
+add_subdirectory(Fuzz)
+
 if(StackSeg_BUILD_PROGRAMS)
   add_subdirectory(Benchmarks)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)

@@ -1,7 +1,8 @@
 #include "Commands.h"
 
 #include "stackseg/Document.h"
-#include "stackseg/Segmenter.h"
+#include "stackseg/Quantities.h"
+#include "stackseg/ScaledSegmenter.h"
 
 #include <nlohmann/json.hpp>
 
@@ -19,6 +20,8 @@ struct PredictArguments
   Path         labels;
   Path         uncertainty;
   std::string  type = "uint8";
+  std::string  region;
+  ScaleRule    scaleRule = ScaleRule::Refuse;
   bool         compress = false;
 };
 
@@ -45,10 +48,11 @@ public:
   }
 
   void
-  Write(const PixelBuffer & pixels)
+  Write(PixelBuffer pixels, const Box & region)
   {
     if (m_Writer)
     {
+      pixels.box = RelativeTo(pixels.box, region.lo);
       m_Writer->Write(pixels);
     }
   }
@@ -116,31 +120,39 @@ Predict(const PredictArguments & arguments, const CommonOptions & common)
   Output             labels(arguments.labels, inputs, options);
   Output             uncertainty(arguments.uncertainty, inputs, options);
 
+  // The weights are held as they were read and as the kernels want them.
+  const auto modelBytes = 3 * static_cast<Index>(std::filesystem::file_size(arguments.model));
+  for (std::size_t i = 1; i < inputs.Count(); ++i) // What would stop a later image stops the job now.
+  {
+    const auto image = inputs.OpenImage(i);
+    SizeForModel(cascade, image->Shape(), arguments.scaleRule);
+    ParseRegion(arguments.region, image->Shape().size);
+    common.EngineMemory(modelBytes + image->WorkingBytes());
+  }
+
   Index pixels = 0;
   {
     ProgressBar bar(common, "Predicting");
     for (std::size_t i = 0; i < inputs.Count(); ++i)
     {
       const auto        image = inputs.OpenImage(i);
-      const ImageInfo & info = image->Info();
-      const auto        mask = inputs.OpenMask(i, info);
-      const Box         region = Box::OfSize(info.shape.size);
-      Segmenter         segmenter(cascade, info.shape);
-      const OutputTypes types{ probability.Begin(i, ProbabilityInfo(info, cascade.classes, type)),
+      const auto        mask = inputs.OpenMask(i, image->Info());
+      const Box         region = ParseRegion(arguments.region, image->Shape().size);
+      const ImageInfo   info = image->Info().Cut(region);
+      ScaledSegmenter   segmenter(cascade, *image, mask.get(), arguments.scaleRule);
+      const OutputTypes types{ probability.Begin(
+                                 i, ProbabilityInfo(info, cascade.classes, StoredType(arguments.probability, type))),
                                labels.Begin(i, LabelInfo(info, cascade)),
-                               uncertainty.Begin(i, info.Like(type)) };
-      const Index       held = image->WorkingBytes() + (mask ? mask->WorkingBytes() : 0) + probability.WorkingBytes() +
-                               labels.WorkingBytes() + uncertainty.WorkingBytes();
-      const auto        write = [&](const ClassOutputs & outputs, const Box &) {
-        probability.Write(outputs.probability);
-        labels.Write(outputs.labels);
-        uncertainty.Write(outputs.uncertainty);
+                               uncertainty.Begin(i, info.Like(StoredType(arguments.uncertainty, type))) };
+      const Index held = modelBytes + probability.WorkingBytes() + labels.WorkingBytes() + uncertainty.WorkingBytes();
+      const auto  write = [&](const ClassOutputs & outputs, const Box &) {
+        probability.Write(outputs.probability, region);
+        labels.Write(outputs.labels, region);
+        uncertainty.Write(outputs.uncertainty, region);
       };
-      const Resources resources{ common.threads,
-                                 common.EngineMemory(held, segmenter.LeastMemory(region, types, mask.get())) };
+      const Resources resources{ common.threads, common.EngineMemory(held, segmenter.LeastMemory(region, types)) };
       const double    share = 1.0 / inputs.Count();
-      segmenter.Stream(
-        *image, mask.get(), region, types, write, resources, PartOf(bar.Callback(), i * share, (i + 1) * share));
+      segmenter.Stream(region, types, write, resources, PartOf(bar.Callback(), i * share, (i + 1) * share));
       pixels += region.Count();
     }
   }
@@ -171,6 +183,13 @@ AddPredictCommand(CLI::App & app)
   command.add_option("--type", arguments->type, "Of probability and uncertainty; default uint8, from 0 to 255")
     ->transform(CLI::IsMember({ "uint8", "uint16", "float32" }, CLI::ignore_case))
     ->type_name("");
+  AddRegionOption(command, arguments->region);
+  const auto    rule = [arguments](ScaleRule chosen) { return [arguments, chosen] { arguments->scaleRule = chosen; }; };
+  CLI::Option * resample = command.add_flag_callback(
+    "--resample", rule(ScaleRule::Resample), "Scale an image whose pixel size is over 20 % off the model's");
+  command
+    .add_flag_callback("--ignore-spacing", rule(ScaleRule::Ignore), "Run the model as it is, whatever the pixel size")
+    ->excludes(resample);
   AddCompressOption(command, arguments->compress);
   command.footer("Example: stackseg predict --model membranes.chm --image stack.tif --probability p.tif");
 }

@@ -104,7 +104,8 @@ FuzzModel(const std::string & bytes)
     Document           document{ "chm", 1, bytes.substr(first + 1, second - first - 1), {} };
     line >> document.kind >> document.kind;
     document.numbers.resize((bytes.size() - second - 1) / sizeof(float));
-    std::copy_n(&bytes[second + 1], document.numbers.size() * sizeof(float), reinterpret_cast<char *>(document.numbers.data()));
+    std::copy_n(
+      &bytes[second + 1], document.numbers.size() * sizeof(float), reinterpret_cast<char *>(document.numbers.data()));
     DecodeModel(EncodeDocument(document));
   }
 }

@@ -66,7 +66,15 @@ def model() -> None:
     tifffile.imwrite("labels.tif", (image > 2000).astype(np.uint8))
     small = ("--stages=1", "--all-stages", "--levels=2", "--groups=1", "--group-size=1", "--features=gaussian")
     for dimensions in ("2", "sections", "3"):
-        stackseg("train", "--image=image.tif", "--labels=labels.tif", f"--model={dimensions}", "--dimensions", dimensions, *small)
+        stackseg(
+            "train",
+            "--image=image.tif",
+            "--labels=labels.tif",
+            f"--model={dimensions}",
+            "--dimensions",
+            dimensions,
+            *small,
+        )
     for name in ("image.tif", "labels.tif"):
         os.remove(name)
     cascade = json.loads(Path("2").read_bytes().split(b"\n")[1])
@@ -94,7 +102,13 @@ def main() -> None:
         os.chdir(folder / "corpus")
         SEEDS[target]()
         limits = [f"-max_total_time={arguments.seconds}", "-timeout=20", "-malloc_limit_mb=1024", "-max_len=16384"]
-        command = [str(ROOT / "build-fuzz/bin/stackseg-fuzz"), "corpus", *limits, "-verbosity=0", "-print_final_stats=1"]
+        command = [
+            str(ROOT / "build-fuzz/bin/stackseg-fuzz"),
+            "corpus",
+            *limits,
+            "-verbosity=0",
+            "-print_final_stats=1",
+        ]
         print(f"Fuzzing {target}", flush=True)
         if subprocess.run(command, cwd=folder, env=os.environ | {"STACKSEG_FUZZ_TARGET": target}).returncode != 0:
             raise SystemExit(f"{target} has a finding; its input is in {folder}.")

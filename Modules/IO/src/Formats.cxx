@@ -85,9 +85,9 @@ RequireWithinLimits(const ImageShape & shape)
   {
     refuse(Text("an axis may have 1 to ", MaxAxisLength, " voxels"));
   }
-  if (shape.channels < 1 || shape.channels > MaxChannels)
+  if (shape.channels < 1 || shape.channels > MaxImageChannels)
   {
-    refuse(Text("an image may have 1 to ", MaxChannels, " channels"));
+    refuse(Text("an image may have 1 to ", MaxImageChannels, " channels"));
   }
   const Index rowBytes = shape.size[0] * shape.channels * SizeOf(shape.type);
   if (rowBytes > MaxRowBytes || shape.size[1] * shape.size[2] > MaxImageBytes / rowBytes)

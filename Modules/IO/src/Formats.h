@@ -13,7 +13,7 @@ namespace stackseg
 {
 // docs/formats.md states these limits.
 constexpr Index MaxAxisLength = Index{ 1 } << 24;
-constexpr Index MaxChannels = 4096;
+constexpr Index MaxImageChannels = 4096;
 constexpr Index MaxRowBytes = 256 * MiB;
 constexpr Index MaxImageBytes = Index{ 1 } << 48;
 constexpr Index MaxHeaderBytes = 16 * MiB;

@@ -4,6 +4,12 @@
 
 namespace stackseg
 {
+ScalarType
+StoredType(const Path & path, ScalarType type)
+{
+  return FormatOf(path) == Format::Mrc && type == ScalarType::UInt8 ? ScalarType::UInt16 : type;
+}
+
 ImageWriter::ImageWriter(const Path & path, const ImageInfo & info, const WriteOptions & options)
   : m_Info(info)
   , m_Files(std::make_unique<PendingFiles>(options.overwrite))

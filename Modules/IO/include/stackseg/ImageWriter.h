@@ -19,6 +19,11 @@ struct WriteOptions
   bool compress = false;
 };
 
+/** The type in which a file will hold pixels of `type`. Their values are kept, so fractions of the type's range should
+ *  be computed in this type to begin with. */
+ScalarType
+StoredType(const std::filesystem::path & path, ScalarType type);
+
 /** Writes an image piece by piece, in the format that the extension names. Nothing appears before Commit(). */
 class ImageWriter
 {

@@ -1,0 +1,160 @@
+"""Huge files within a memory budget, and convert beside tifffile and pynrrd. Needs 20 GB of scratch space."""
+
+import filecmp
+import gzip
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import score
+import tifffile
+from harness import Bench, Run
+from supervised import models, stack
+
+SIDE = 1024
+SECTIONS = 4769  # 5.0 GB.
+HUGE_SIDE = 20_000
+BUDGET = ("--memory", "512M")
+
+
+@cache
+def model(bench: Bench) -> Path:
+    bench.seeds = range(1)
+    return models(bench, stack(bench, "isbi"), "--foreground", 0)[0].path
+
+
+def tissue(bench: Bench, count: int, side: int = SIDE) -> Iterator[np.ndarray]:
+    """Real sections, mirrored out to the size and shifted, so that no two are alike."""
+    real = score.read(stack(bench, "isbi").test_image)
+    for z in range(count):
+        section = np.roll(real[z % len(real)], z // len(real), axis=1)
+        yield np.pad(section, (0, side - len(section)), mode="symmetric")
+
+
+def write_tiff(bench: Bench, count: int, side: int = SIDE, **options: object) -> Path:
+    path = bench.path()
+    with tifffile.TiffWriter(path, bigtiff=True) as tiff:
+        for section in tissue(bench, count, side):
+            tiff.write(section, metadata=None, **options)
+    return path
+
+
+def write_nrrd(bench: Bench, count: int, encoding: str, side: int = SIDE) -> Path:
+    path = bench.path(".nrrd")
+    path.write_text(f"NRRD0004\ntype: uint8\ndimension: 3\nsizes: {side} {side} {count}\nencoding: {encoding}\n\n")
+    with gzip.open(path, "ab", compresslevel=1) if encoding == "gzip" else open(path, "ab") as file:
+        for section in tissue(bench, count, side):
+            file.write(section.tobytes())
+    return path
+
+
+def predict(bench: Bench, image: Path, *options: str) -> tuple[Run, Path]:
+    output = bench.path(".nrrd")
+    return bench.stackseg(
+        "predict", "--model", model(bench), "--image", image, "--probability", output, *options
+    ), output
+
+
+def rate(run: Run) -> float:
+    return run.json()["pixels"] / run.seconds / 1e6
+
+
+def small_rate(bench: Bench) -> float:
+    image = write_tiff(bench, 40)
+    return median(rate(predict(bench, image)[0]) for _ in range(3))
+
+
+def bounded(bench: Bench, title: str, writers: dict[str, Callable[[], Path]]) -> None:
+    """The first file's unlimited run gives the output that every bounded one must equal."""
+    unlimited = None
+    for name, write in writers.items():
+        image = write()
+        unlimited = unlimited or predict(bench, image, "--memory", "16G")[1]
+        run, output = predict(bench, image, *BUDGET)
+        same = "identical" if filecmp.cmp(output, unlimited, shallow=False) else "DIFFERENT"
+        bench.report(
+            f"{title}, {name}, `--memory 512M`",
+            f"{run.megabytes:.0f} MB, {rate(run):.1f} Mpixel/s, {same} output",
+            f"{rate(run) / small_rate(bench):.2f} × the rate on 40 sections",
+        )
+        image.unlink()
+        output.unlink()
+
+
+LIGHT_DEFLATE = {"compression": "zlib", "compressionargs": {"level": 1}}
+
+
+def large_stack(bench: Bench) -> None:
+    writers = {
+        "TIFF": lambda: write_tiff(bench, SECTIONS),
+        "deflate TIFF": lambda: write_tiff(bench, SECTIONS, **LIGHT_DEFLATE),
+        "NRRD": lambda: write_nrrd(bench, SECTIONS, "raw"),
+        "gzip NRRD": lambda: write_nrrd(bench, SECTIONS, "gzip"),
+    }
+    bounded(bench, "5 GB stack", writers)
+
+
+def large_section(bench: Bench) -> None:
+    writers = {
+        "TIFF": lambda: write_tiff(bench, 1, HUGE_SIDE),
+        "TIFF of one LZW strip": lambda: write_tiff(bench, 1, HUGE_SIDE, compression="lzw", rowsperstrip=HUGE_SIDE),
+        "tiled deflate TIFF": lambda: write_tiff(bench, 1, HUGE_SIDE, tile=(512, 512), **LIGHT_DEFLATE),
+        "gzip NRRD": lambda: write_nrrd(bench, 1, "gzip", HUGE_SIDE),
+    }
+    bounded(bench, "20,000² section", writers)
+
+
+# The peers get the same threads and compression levels, and their clock leaves out Python's start and the imports.
+PEER = """
+import sys, time, imagecodecs, nrrd, tifffile
+source, target, compress, threads = sys.argv[1], sys.argv[2], sys.argv[3] == "True", int(sys.argv[4])
+start = time.perf_counter()
+data = tifffile.imread(source, maxworkers=threads) if source.endswith(".tif") else nrrd.read(source, index_order="C")[0]
+if target.endswith(".tif"):
+    options = {"compression": "zlib", "compressionargs": {"level": 1}} if compress else {}
+    tifffile.imwrite(target, data, imagej=True, metadata={"axes": "ZYX"}, maxworkers=threads, **options)
+else:
+    nrrd.write(target, data, {"encoding": "gzip" if compress else "raw"}, index_order="C", compression_level=2)
+print(time.perf_counter() - start)
+"""
+
+
+def conversion(name: str, write: Callable[[Bench], Path], suffix: str, compress: bool) -> Callable[[Bench], None]:
+    def row(bench: Bench) -> None:
+        source, target = write(bench), bench.path(suffix)
+        ours, theirs = [], []
+        for _ in range(3):
+            ours.append(bench.stackseg("convert", source, target, *["--compress"] * compress))
+            our_size = target.stat().st_size
+            target.unlink()
+            theirs.append(bench.run(sys.executable, "-c", PEER, source, target, compress, bench.threads))
+            size = our_size / target.stat().st_size
+            target.unlink()
+        source.unlink()
+        seconds, peer = median(run.seconds for run in ours), median(float(run.output) for run in theirs)
+        bench.report(
+            f"`convert` of 256 MB, {name}",
+            f"{seconds:.2f} s, {ours[0].megabytes:.0f} MB",
+            f"{peer / seconds:.1f} × as fast as the peers' {peer:.2f} s, {theirs[0].megabytes:.0f} MB; {size:.2f} × their file",
+        )
+
+    return row
+
+
+ROWS = {
+    "tiff_nrrd": conversion("TIFF to NRRD", lambda bench: write_tiff(bench, 256), ".nrrd", False),
+    "nrrd_tiff": conversion("NRRD to TIFF", lambda bench: write_nrrd(bench, 256, "raw"), ".tif", False),
+    "tiff_tiff": conversion("TIFF to TIFF", lambda bench: write_tiff(bench, 256), ".tif", False),
+    "to_gzip": conversion("TIFF to gzip NRRD", lambda bench: write_tiff(bench, 256), ".nrrd", True),
+    "to_deflate": conversion("NRRD to deflate TIFF", lambda bench: write_nrrd(bench, 256, "raw"), ".tif", True),
+    "from_gzip": conversion("gzip NRRD to TIFF", lambda bench: write_nrrd(bench, 256, "gzip"), ".tif", False),
+    "from_deflate": conversion(
+        "deflate TIFF to NRRD", lambda bench: write_tiff(bench, 256, **LIGHT_DEFLATE), ".nrrd", False
+    ),
+    "from_lzw": conversion("LZW TIFF to NRRD", lambda bench: write_tiff(bench, 256, compression="lzw"), ".nrrd", False),
+    "large_section": large_section,
+    "large_stack": large_stack,
+}

@@ -1,0 +1,39 @@
+#include "stackseg/Memory.h"
+
+#include "ScratchFolder.h"
+
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+namespace stackseg
+{
+namespace
+{
+TEST(ControlGroupLimit, IsTheLowestAmongAGroupsAncestors)
+{
+  const ScratchFolder root;
+  EXPECT_EQ(ControlGroupLimit(root / ""), INT64_MAX);
+  std::ofstream(root / "proc/self/cgroup") << "0::/batch/job/step\n";
+  std::ofstream(root / "sys/fs/cgroup/batch/job/step/memory.max") << "max\n";
+  std::ofstream(root / "sys/fs/cgroup/batch/job/memory.max") << "2000\n";
+  std::ofstream(root / "sys/fs/cgroup/batch/memory.max") << "9000\n";
+  EXPECT_EQ(ControlGroupLimit(root / ""), 2000);
+}
+
+TEST(ControlGroupLimit, IsFoundInAContainerOfVersionOne)
+{
+  const ScratchFolder root;
+  std::ofstream(root / "proc/self/cgroup") << "5:cpu,cpuacct:/docker/1\n4:memory:/docker/1\n";
+  std::ofstream(root / "sys/fs/cgroup/memory/memory.limit_in_bytes") << "3000\n";
+  EXPECT_EQ(ControlGroupLimit(root / ""), 3000);
+}
+
+TEST(DescribeBytes, NeverUnderstates)
+{
+  EXPECT_EQ(DescribeBytes(512 * MiB), "512M");
+  EXPECT_EQ(DescribeBytes(512 * MiB + 1), "513M");
+  EXPECT_EQ(DescribeBytes(1025 * MiB), "1.1G");
+}
+} // namespace
+} // namespace stackseg

@@ -82,7 +82,8 @@ AddCellsCommand(CLI::App & app)
     ->capture_default_str();
   command.add_option("--smoothing", options.smoothing, "Sigma in pixels; raise it for thick or noisy membranes")
     ->capture_default_str();
-  command.add_option("--min-size", options.minSize, "Cells of fewer pixels join a neighbour")->capture_default_str();
+  command.add_option("--min-size", options.minSize, "Cells with fewer pixels inside their membrane join a neighbour")
+    ->capture_default_str();
   command
     .add_option("--dimensions",
                 options.dimensions,

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import nrrd
 import numpy as np
+import pytest
 import tifffile
 
 
@@ -26,6 +27,7 @@ def test_near_isotropic_voxels_give_cells_in_3d_and_keep_their_size(stackseg):
     tifffile.imwrite("p.tif", honeycomb(16), photometric="minisblack")
     result = stackseg.json("cells", "--probability", "p.tif", "--labels", "c.nrrd", "--spacing", "8x8x10nm")
     assert result == {"cells": 16, "dimensions": 3}
+    assert stackseg.json("info", "c.nrrd")["voxel_size_nm"] == pytest.approx([8, 8, 10])
 
 
 def test_a_volume_that_does_not_fit_is_refused_but_its_sections_are_not(stackseg):

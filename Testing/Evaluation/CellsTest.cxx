@@ -90,6 +90,13 @@ TEST(CellsFromMembranes, FlatSectionsOfAnySizeAreOneCellEach)
   }
 }
 
+TEST(CellsFromMembranes, AThickMembraneHoldsNoCells)
+{
+  Random     random(1);
+  const auto band = [&](Index x, Index, Index) { return x >= 20 && x < 70 ? random.Uniform(0.6, 1) : 0; };
+  EXPECT_EQ(CountOf(Ids(FilterOf(Drawn({ 90, 60, 1 }, band)))), 2U);
+}
+
 TEST(CellsFromMembranes, NearIsotropicSpacingJoinsSections)
 {
   const auto octants =
@@ -106,7 +113,7 @@ TEST(CellsFromMembranes, NearIsotropicSpacingJoinsSections)
 TEST(CellsFromMembranes, IdsRunFromOneAndNoCellIsTooSmall)
 {
   const auto filter = FilterOf(Noise({ 61, 53, 4 }));
-  filter->SetMinimumSize(90);
+  filter->SetMinimumSize(40);
   std::vector<Index> sizes{ 0 };
   for (const std::uint32_t id : Ids(filter))
   {
@@ -115,7 +122,7 @@ TEST(CellsFromMembranes, IdsRunFromOneAndNoCellIsTooSmall)
     ++sizes[id];
   }
   EXPECT_GT(sizes.size(), 20U);
-  EXPECT_GE(*std::min_element(sizes.begin() + 1, sizes.end()), 90);
+  EXPECT_GE(*std::min_element(sizes.begin() + 1, sizes.end()), 40);
 }
 
 TEST(CellsFromMembranes, StreamedOutputEqualsWholeOutput)

@@ -45,7 +45,7 @@ public:
   itkSetMacro(Smoothing, double);
   itkGetConstMacro(Smoothing, double);
 
-  /** Cells of fewer pixels join the neighbour with the weakest border. Default 20. */
+  /** Cells with fewer pixels that are not membrane join the neighbour with the weakest border. Default 20. */
   itkSetMacro(MinimumSize, IndexValueType);
   itkGetConstMacro(MinimumSize, IndexValueType);
 

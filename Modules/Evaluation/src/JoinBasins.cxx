@@ -63,7 +63,7 @@ public:
       for (Index start = 0, end = 0; start < size[0]; start = end)
       {
         end = std::find_if(ids + start, ids + size[0], [&](RegionId id) { return id != ids[start]; }) - ids;
-        m_Sizes[ids[start]] += end - start;
+        m_Sizes[ids[start]] += std::count_if(p + start, p + end, [](float value) { return value <= MembraneLevel; });
       }
     });
   }
@@ -146,7 +146,7 @@ private:
 
   std::unordered_map<Sides, Border>  m_Borders;
   std::vector<std::vector<RegionId>> m_Neighbours; // With those that have since been joined to others.
-  std::vector<Index>                 m_Sizes;
+  std::vector<Index>                 m_Sizes;      // Without membranes, so that a thick one holds no cells.
   std::vector<RegionId>              m_Parents;
 };
 } // namespace

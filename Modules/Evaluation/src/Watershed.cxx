@@ -10,9 +10,6 @@ namespace
 {
 constexpr float Far = std::numeric_limits<float>::infinity();
 
-/** Distances are measured from voxels above this probability. */
-constexpr float MembraneLevel = 0.5F;
-
 /** How far the relief falls with each pixel of distance. */
 constexpr float Slope = 0.02F;
 

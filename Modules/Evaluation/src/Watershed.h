@@ -6,6 +6,9 @@
 
 namespace stackseg
 {
+/** Voxels above this probability count as membrane. */
+constexpr float MembraneLevel = 0.5F;
+
 /** A region's id for each voxel of a box, in storage order. Ids run from 1 as they first appear. */
 struct Partition
 {

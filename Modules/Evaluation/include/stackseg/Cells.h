@@ -18,7 +18,7 @@ struct CellOptions
   /** Sigma, in pixels, of the relief that the watershed floods. */
   double smoothing = 2;
 
-  /** Smaller cells join the neighbour with the weakest border. */
+  /** Cells with fewer pixels that are not membrane join the neighbour with the weakest border. */
   Index minSize = 20;
 
   /** 2 labels each section alone, 3 the volume; 0 leaves it to SuitsCellsIn3D. */

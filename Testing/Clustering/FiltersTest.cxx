@@ -1,0 +1,142 @@
+#include "itkPFLICMImageFilter.h"
+#include "itkTextureFeatureImageFilter.h"
+#include "itkXieBeniFeatureSelector.h"
+
+#include "Phantoms.h"
+
+#include "itkStreamingImageFilter.h"
+
+#include <gtest/gtest.h>
+
+namespace stackseg::testing
+{
+namespace
+{
+using ImageType = itk::Image<float, 2>;
+using VectorImageType = itk::VectorImage<float, 2>;
+using Features = itk::TextureFeatureImageFilter<ImageType>;
+using Selector = itk::XieBeniFeatureSelector<VectorImageType>;
+using PFLICM = itk::PFLICMImageFilter<ImageType>;
+
+/** Its region doesn't start at 0. */
+ImageType::Pointer
+ToImage(const Picture & picture)
+{
+  const auto image = ImageType::New();
+  image->SetRegions(
+    { { { -5, 7 } },
+      { { static_cast<itk::SizeValueType>(picture.size[0]), static_cast<itk::SizeValueType>(picture.size[1]) } } });
+  image->SetSpacing(ImageType::SpacingType(0.5));
+  image->Allocate();
+  std::copy(picture.values.begin(), picture.values.end(), image->GetBufferPointer());
+  return image;
+}
+
+template <typename TImage>
+Picture
+ToPicture(const TImage * image)
+{
+  Picture picture{ ShapeOf(*image).size, ShapeOf(*image).channels };
+  std::copy_n(image->GetBufferPointer(), picture.values.size(), picture.values.begin());
+  return picture;
+}
+
+Picture
+Streamed(const VectorImageType * image)
+{
+  const auto streamer = itk::StreamingImageFilter<VectorImageType, VectorImageType>::New();
+  streamer->SetInput(image);
+  streamer->SetNumberOfStreamDivisions(7);
+  streamer->Update();
+  return ToPicture(streamer->GetOutput());
+}
+
+class Filters : public ::testing::Test
+{
+protected:
+  Picture            truth = Wedges({ 250, 243, 1 }, 3);
+  Picture            picture = Textured(truth);
+  ImageType::Pointer image = ToImage(picture);
+};
+
+TEST_F(Filters, StreamedFeaturesEqualWholeOnes)
+{
+  const auto features = Features::New();
+  features->SetInput(image);
+  features->SetFeatures("paper");
+  const Picture streamed = Streamed(features->GetOutput());
+  features->UpdateLargestPossibleRegion();
+  EXPECT_EQ(streamed.channels, 35);
+  EXPECT_EQ(features->GetFeatureGroups().size(), 14U);
+  EXPECT_TRUE(streamed.values == ToPicture(features->GetOutput()).values);
+}
+
+TEST_F(Filters, PFLICMStreamsAndEqualsTheEngine)
+{
+  const auto pflicm = PFLICM::New();
+  pflicm->SetInput(image);
+  const Maps expected = Segment(ImageInput(picture), {});
+  EXPECT_TRUE(Streamed(pflicm->GetMembershipOutput()).values == expected.membership.values);
+  EXPECT_LT(pflicm->GetOutput()->GetBufferedRegion().GetSize(1), 40U);
+  pflicm->UpdateLargestPossibleRegion();
+  EXPECT_TRUE(ToPicture(pflicm->GetLabelOutput()).values == expected.labels.values);
+  EXPECT_TRUE(ToPicture(pflicm->GetTypicalityOutput()).values == expected.typicality.values);
+  EXPECT_TRUE(ToPicture(pflicm->GetProductOutput()).values == expected.product.values);
+  EXPECT_EQ(pflicm->GetProductOutput()->GetSpacing(), image->GetSpacing());
+  EXPECT_EQ(pflicm->GetCentres().size(), 3U);
+}
+
+TEST_F(Filters, PFLICMFitsAgainWhenItsInputChangesUnlessAModelIsGiven)
+{
+  const auto pflicm = PFLICM::New();
+  pflicm->SetInput(image);
+  pflicm->SetNumberOfClusters(3);
+  pflicm->Update();
+  const ClusterModel first = pflicm->GetModel();
+  std::reverse(image->GetBufferPointer(), image->GetBufferPointer() + picture.values.size());
+  image->Modified();
+  pflicm->Update();
+  EXPECT_NE(pflicm->GetModel().Encode(), first.Encode());
+  pflicm->SetModel(first);
+  pflicm->Update();
+  EXPECT_EQ(pflicm->GetModel().Encode(), first.Encode());
+  std::reverse(truth.values.begin(), truth.values.end());
+  EXPECT_GT(Agreement(ToPicture(pflicm->GetOutput()), truth), 0.95);
+}
+
+TEST_F(Filters, PFLICMCanBeAbortedAndRunAgain)
+{
+  const auto pflicm = PFLICM::New();
+  pflicm->SetInput(image);
+  pflicm->SetNumberOfClusters(3);
+  const auto observer =
+    pflicm->AddObserver(itk::ProgressEvent(), [&](const itk::EventObject &) { pflicm->AbortGenerateDataOn(); });
+  EXPECT_THROW(pflicm->Update(), itk::ProcessAborted);
+  pflicm->RemoveObserver(observer);
+  pflicm->Update();
+  EXPECT_GT(Agreement(ToPicture(pflicm->GetOutput()), truth), 0.95);
+}
+
+TEST_F(Filters, TheSelectorPassesOnItsChoiceAndReportsTheProgression)
+{
+  const auto features = Features::New();
+  features->SetInput(image);
+  features->SetFeatures("mean,gabor:6,variance");
+  const auto selector = Selector::New();
+  selector->SetInput(features->GetOutput());
+  selector->SetNumberOfClusters(3);
+  selector->SetSelection(FeatureSelection::VXB);
+  selector->SetFeatureSizes({ 1, 6, 1 });
+  const Picture chosen = Streamed(selector->GetOutput());
+  EXPECT_EQ(selector->GetScoreProgression().size(), 3U);
+
+  const std::vector<int> components = selector->GetSelectedComponents();
+  const Picture          all = Streamed(features->GetOutput());
+  ASSERT_EQ(chosen.channels, static_cast<int>(components.size()));
+  for (int i = 0; i < chosen.channels; ++i)
+  {
+    EXPECT_EQ(chosen.At({ 31, 200, 0 }, i), all.At({ 31, 200, 0 }, components[i]));
+  }
+}
+} // namespace
+} // namespace stackseg::testing

@@ -1,1 +1,1 @@
-
+stackseg_add_program(ClusterTextures ClusterTextures.cxx)

@@ -4,10 +4,11 @@ import argparse
 from pathlib import Path
 
 import membrane_demo
+import seafloor_demo
 from demo_tools import Demo
 
 ROOT = Path(__file__).resolve().parents[1]
-DEMOS = {"membranes": membrane_demo.run}
+DEMOS = {"membranes": membrane_demo.run, "seafloor": seafloor_demo.run}
 
 
 def main() -> None:

@@ -64,6 +64,9 @@ void
 AddCellsCommand(CLI::App & app);
 
 void
+AddClusterCommand(CLI::App & app);
+
+void
 AddInfoCommand(CLI::App & app);
 
 void

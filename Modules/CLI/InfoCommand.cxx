@@ -1,4 +1,5 @@
 #include "Commands.h"
+#include "stackseg/ClusterModel.h"
 #include "stackseg/Document.h"
 
 #include <nlohmann/json.hpp>
@@ -14,6 +15,10 @@ using Path = std::filesystem::path;
 Json
 DescribeDocument(const CommonOptions &, const Path & path, const std::string & kind)
 {
+  if (kind == "pflicm")
+  {
+    return Json::parse(ClusterModel::Load(path).Summary());
+  }
   throw Error(path.string(), " is a StackSeg file of the kind \"", kind, "\", which this version can't describe.");
 }
 

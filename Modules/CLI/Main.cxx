@@ -28,6 +28,7 @@ Run(int argc, char ** argv)
   AddPredictCommand(app);
   AddEvaluateCommand(app);
   AddCellsCommand(app);
+  AddClusterCommand(app);
   AddInfoCommand(app);
   AddConvertCommand(app);
 

@@ -55,6 +55,10 @@ CascadeRun::Classify(int classifier, const BlockVisitor & see, const Crew & crew
 {
   const Network & network = m_Wiring.cascade.classifiers[classifier].network;
   const auto      map = m_Maps.find({ classifier, m_Wiring.NativeLevel(classifier) });
+  if (map == m_Maps.end() && !see)
+  {
+    return;
+  }
   crew.ForEach(Blocks(classifier), [&](const Box & block, Arena & scratch) {
     std::array<Plane, MaxClasses> outputs;
     for (int output = 0; output < network.shape.outputs; ++output)

@@ -1,5 +1,6 @@
 #include "stackseg/CascadeTraining.h"
 
+#include "Augmentation.h"
 #include "HeldBackScore.h"
 #include "Recipe.h"
 #include "Sampling.h"
@@ -128,6 +129,11 @@ public:
     HeldBackScore score(m_Recipe.cascade, m_Wiring.NativeLevel(i));
     m_Crew.Share(static_cast<Index>(m_Views.size()), [&](Index view, const Crew & crew, int) {
       const Crop & crop = *m_Views[view].crop;
+      if (crop.isCopy)
+      {
+        m_Views[view].run.Classify(i, nullptr, crew);
+        return;
+      }
       m_Views[view].run.Classify(
         i, [&](const Box & block, const Plane * outputs, Arena &) { score.Add(crop, block, outputs); }, crew);
     });
@@ -193,12 +199,13 @@ TrainCascade(const std::vector<TrainingPair> & pairs,
   const int         threads = FitToMemory(recipe, survey, resources);
   listener.note(survey.dimensionsNote);
 
-  const TrainingSet set(pairs, survey, recipe.pixels, options.seed);
+  TrainingSet set(pairs, survey, recipe.pixels, options.seed);
   if (set.share < 1)
   {
     listener.note(
       Text("Training holds ", std::ceil(1000 * set.share) / 10, " % of the labelled pixels, from all classes."));
   }
+  AddDistortedCopies(set, Knob("COPIES", 2), recipe.pixels, recipe.symmetry, options.seed, threads);
   recipe.cascade.normalisation = set.normalisation;
   recipe.cascade.classifiers.resize(TrainClassifiers(recipe, set, options.stopEarly, threads, listener));
   listener.progress(1);

@@ -82,7 +82,9 @@ AddTerms(Classifier & classifier, int source, int level, const std::string & tex
     else
     {
       classifier.terms.push_back({ map,
-                                   ParseFeatures(word[1] == 'D'   ? "differential:" + word.substr(2)
+                                   ParseFeatures(word[1] == 'R'   ? "rays:" + word.substr(2)
+                                                 : word[1] == 'O' ? "ring:" + word.substr(2)
+                                                 : word[1] == 'D' ? "differential:" + word.substr(2)
                                                  : word[1] == 'S' ? "structure:" + word.substr(2)
                                                                   : word.substr(1))[0],
                                    {} });
@@ -134,9 +136,11 @@ MakeRecipe(const TrainingOptions & options, const LabelSurvey & survey)
       classifier.terms.begin(), classifier.terms.end(), [](auto & a, auto & b) { return a.map.level < b.map.level; });
     NetworkOptions network;
     network.groups = options.groups.value_or(context.empty() ? Knob("N0", Knob("N", 4))
+                                             : level > 1     ? Knob("NC", Knob("NB", 4))
                                              : level         ? Knob("NB", Knob("N", 4))
                                                              : Knob("N", 4));
     network.groupSize = options.groupSize.value_or(context.empty() ? Knob("M0", Knob("M", 4))
+                                                   : level > 1     ? Knob("MC", Knob("MB", 4))
                                                    : level         ? Knob("MB", Knob("M", 4))
                                                                    : Knob("M", 4));
     network.learningRate = Knob("LR", 0.01);

@@ -38,7 +38,7 @@ struct Job
 };
 
 Rates
-ChooseRates(const std::vector<Index> & counts, double samples, double copies)
+ChooseRates(const std::vector<Index> & counts, double samples)
 {
   double roots = 0;
   double priors = 0;
@@ -51,7 +51,7 @@ ChooseRates(const std::vector<Index> & counts, double samples, double copies)
   double drawn = 0;
   for (std::size_t which = 0; which < counts.size(); ++which)
   {
-    const double chance = std::min(samples / copies / (roots * std::sqrt(counts[which])), 1.0);
+    const double chance = std::min(samples / (roots * std::sqrt(counts[which])), 1.0);
     rates.chances[which] = static_cast<std::uint32_t>(std::ceil(std::ldexp(chance, 31)));
     rates.emphasis[which] = static_cast<float>(std::pow(counts[which], PriorPower - 1));
     rates.weights[which] = static_cast<float>(rates.emphasis[which] / chance / priors);
@@ -144,9 +144,8 @@ DrawSamples(const Wiring &            wiring,
       voxels += block.Count();
     }
   }
-  const double copies = static_cast<double>(views.size()) / set.crops.size();
-  const Rates  rates =
-    ChooseRates(set.trainingCounts, std::min<double>(draw.samples, std::max(2 * voxels, 4096.0)), copies);
+
+  const Rates rates = ChooseRates(set.trainingCounts, std::min<double>(draw.samples, std::max(2 * voxels, 4096.0)));
   ParallelFor(static_cast<Index>(jobs.size()), crew.count, [&](Index i, int) {
     PickPixels(jobs[i], wiring.pyramid, classifier.level, rates, Random(draw.seed, i));
   });
@@ -170,10 +169,15 @@ DrawSamples(const Wiring &            wiring,
     Index              sample = job.firstSample;
     for (const Pick & pick : job.picks)
     {
-      const Vec3 at{ job.block.lo[0] + pick.x, job.block.lo[1] + pick.y, job.block.lo[2] + pick.z };
-      const Box  cell = wiring.pyramid.Finer({ at, { at[0] + 1, at[1] + 1, at[2] + 1 } }, classifier.level);
-      const auto targets =
-        Targets(*job.view->crop, Intersect(cell, job.view->crop->Whole()), rates, classes, draw.maxPoolLabels);
+      const Vec3                    at{ job.block.lo[0] + pick.x, job.block.lo[1] + pick.y, job.block.lo[2] + pick.z };
+      std::array<float, MaxClasses> targets{};
+      targets[pick.label] = 1;
+      if (classifier.level > 0)
+      {
+        const Box cell = wiring.pyramid.Finer({ at, { at[0] + 1, at[1] + 1, at[2] + 1 } }, classifier.level);
+        targets =
+          Targets(*job.view->crop, Intersect(cell, job.view->crop->Whole()), rates, classes, draw.maxPoolLabels);
+      }
       inputs.Gather(at, values);
       table.Store(sample++, values, &targets[classes == 2 ? 1 : 0], rates.weights[pick.label]);
     }

@@ -22,6 +22,8 @@ struct Crop
   /** A class, a class with HeldBack, or Classes::Unlabelled. */
   std::vector<std::uint8_t> labels;
 
+  bool isCopy = false;
+
   Box
   Whole() const
   {

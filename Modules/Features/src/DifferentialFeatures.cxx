@@ -1,4 +1,5 @@
 #include "FeatureFamilies.h"
+#include "Rays.h"
 #include "Tensors.h"
 
 #include "stackseg/Convolution.h"
@@ -138,6 +139,8 @@ DifferentialFeatures()
 {
   return { { "gaussian", 2, &NewFeature<Gaussian> },
            { "differential", 1.5, &NewFeature<Differential> },
-           { "structure", 2, &NewFeature<Structure> } };
+           { "structure", 2, &NewFeature<Structure> },
+           { "rays", 6, &NewRays },
+           { "ring", 4, &NewRing } };
 }
 } // namespace stackseg

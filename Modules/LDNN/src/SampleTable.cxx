@@ -2,6 +2,8 @@
 
 #include "stackseg/Random.h"
 
+#include <hwy/cache_control.h>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "SampleTable.cxx"
 #include <hwy/foreach_target.h>
@@ -30,6 +32,7 @@ Unpack(const std::uint16_t * halves, Index count, const float * offset, const fl
 {
   for (Index k = 0; k < count; k += Lanes)
   {
+    hwy::Prefetch(halves + k + SampleTable::PrefetchDistance);
     const Vector value =
       hn::PromoteTo(Floats(), hn::LoadU(Halves(), reinterpret_cast<const hwy::float16_t *>(halves + k)));
     Put((value - Get(offset + k)) * Get(scale + k), values + k);
@@ -65,7 +68,7 @@ SampleTable::Reset(Index rows, Index inputs, int outputs, std::uint64_t seed)
   {
     m_Capacity = rows * Stride();
     m_Halves.reset();
-    m_Halves.reset(new std::uint16_t[m_Capacity]); // Left untouched, for the threads that fill it.
+    m_Halves.reset(new std::uint16_t[m_Capacity + PrefetchDistance]); // Left untouched, for the threads that fill it.
   }
   m_Answers.resize(rows * (outputs + 1));
   m_RowOfSample.resize(rows);
@@ -81,6 +84,13 @@ SampleTable::Reset(Index rows, Index inputs, int outputs, std::uint64_t seed)
 void
 SampleTable::Store(Index sample, const float * inputs, const float * targets, float weight)
 {
+  const Index upcoming = m_RowOfSample[std::min(sample + 4, Rows() - 1)]; // Rows are scattered far beyond the caches.
+  hwy::Prefetch(&m_Answers[upcoming * (m_Outputs + 1)]);
+  for (Index k = 0; k < Stride(); k += 32)
+  {
+    hwy::Prefetch(&m_Halves[upcoming * Stride() + k]);
+  }
+
   const Index     row = m_RowOfSample[sample];
   std::uint16_t * halves = &m_Halves[row * Stride()];
   HWY_DYNAMIC_DISPATCH(Pack)(inputs, Stride(), halves);

@@ -55,6 +55,9 @@ public:
   Index
   Stride() const;
 
+  /** In values. The processor's own prefetching stops at each page's end. */
+  static constexpr Index PrefetchDistance = 2048;
+
 private:
   Index                            m_Inputs = 0;
   int                              m_Outputs = 0;

@@ -107,6 +107,7 @@ def main() -> None:
             "corpus",
             *limits,
             "-verbosity=0",
+            "-print_funcs=0",
             "-print_final_stats=1",
         ]
         print(f"Fuzzing {target}", flush=True)

@@ -1,5 +1,5 @@
 #include "Array.h"
-#include "ZlibNames.h"
+#include "Deflate.h"
 #include "stackseg/Parallel.h"
 
 namespace stackseg
@@ -48,7 +48,7 @@ public:
   GzipEncoder(const AtomicFile & file, const std::string & header)
     : RawEncoder(file, header + std::string("\x1f\x8b\x08\0\0\0\0\0\0\xff", 10))
   {
-    workingBytes = 3 * BatchBytes;
+    workingBytes = 4 * BatchBytes;
   }
 
   void
@@ -86,40 +86,19 @@ private:
   static constexpr Index BlockBytes = MiB / 4;
   static constexpr Index BatchBytes = 16 * BlockBytes;
 
-  static std::string
-  Deflate(std::string_view block)
-  {
-    constexpr int Level = 2; // zlib-ng's level 1 has fixed codes only, which make noisy images larger.
-    std::string   packed(block.size() + block.size() / 8 + 256, '\0');
-    ZlibStream    stream{};
-    if (STACKSEG_ZLIB(deflateInit2)(&stream, Level, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
-    {
-      throw std::bad_alloc();
-    }
-    stream.next_in = reinterpret_cast<unsigned char *>(const_cast<char *>(block.data()));
-    stream.avail_in = static_cast<unsigned int>(block.size());
-    stream.next_out = reinterpret_cast<unsigned char *>(packed.data());
-    stream.avail_out = static_cast<unsigned int>(packed.size());
-    STACKSEG_ZLIB(deflate)(&stream, Z_SYNC_FLUSH); // Ends on a byte, so that the next block can follow.
-    packed.resize(packed.size() - stream.avail_out);
-    STACKSEG_ZLIB(deflateEnd)(&stream);
-    return packed;
-  }
-
   void
   Flush()
   {
     std::vector<std::string> blocks(CeilDivide(m_Pending.size(), BlockBytes));
     ParallelFor(blocks.size(), DefaultThreads(), [&](Index i, int) {
-      blocks[i] = Deflate(std::string_view(m_Pending).substr(i * BlockBytes, BlockBytes));
+      blocks[i] = DeflateBlocks(std::string_view(m_Pending).substr(i * BlockBytes, BlockBytes));
     });
     for (const std::string & block : blocks)
     {
       Append(block.data(), block.size());
     }
-    const auto length = static_cast<unsigned int>(m_Pending.size());
-    m_Checksum = STACKSEG_ZLIB(crc32)(m_Checksum, reinterpret_cast<const unsigned char *>(m_Pending.data()), length);
-    m_Length += length;
+    m_Checksum = GzipChecksum(m_Checksum, m_Pending);
+    m_Length += static_cast<std::uint32_t>(m_Pending.size());
     m_Pending.clear();
   }
 

@@ -1,7 +1,17 @@
 #include "Cursor.h"
 
 #include "Scanning.h"
-#include "ZlibNames.h"
+
+// zlib-ng has zlib's interface under other names, and decodes 1.5 to 2.5 times as fast.
+#ifdef STACKSEG_ZLIB_NG
+#  include <zlib-ng.h>
+#  define STACKSEG_ZLIB(name) zng_##name
+using ZlibStream = zng_stream;
+#else
+#  include "itk_zlib.h"
+#  define STACKSEG_ZLIB(name) name
+using ZlibStream = z_stream;
+#endif
 
 #include <bzlib.h>
 

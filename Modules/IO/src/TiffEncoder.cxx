@@ -1,9 +1,8 @@
 // libtiff's writer can't serve here: ImageJ needs all planes of an uncompressed stack in one run, with no directory
 // between them, and the channels of a huge section arrive band by band rather than page by page.
+#include "Deflate.h"
 #include "TiffDescription.h"
 #include "stackseg/Parallel.h"
-
-#include <libdeflate.h>
 
 #include <cmath>
 #include <utility>
@@ -110,21 +109,6 @@ Rational(double value)
   return now;
 }
 
-std::string
-Deflate(const std::string & strip)
-{
-  constexpr int Level = 1; // On micrographs level 6 gains a few percent, in several times as long.
-  const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor *)> compressor(
-    libdeflate_alloc_compressor(Level), libdeflate_free_compressor);
-  if (!compressor)
-  {
-    throw std::bad_alloc();
-  }
-  std::string packed(libdeflate_zlib_compress_bound(compressor.get(), strip.size()), '\0');
-  packed.resize(libdeflate_zlib_compress(compressor.get(), strip.data(), strip.size(), packed.data(), packed.size()));
-  return packed;
-}
-
 class TiffEncoder : public Encoder
 {
 public:
@@ -151,7 +135,7 @@ public:
     }
     const Index strips = compress ? PageCount() * m_StripsInPage : 0;
     m_Strips.resize(strips);
-    workingBytes = (compress ? 3 * BatchBytes : MiB) + 3 * m_Planes * m_StripRows * m_RowBytes + 16 * strips;
+    workingBytes = (compress ? 4 * BatchBytes : MiB) + 3 * m_Planes * m_StripRows * m_RowBytes + 16 * strips;
   }
 
   void
@@ -253,7 +237,7 @@ private:
   Flush()
   {
     ParallelFor(
-      m_Batch.size(), DefaultThreads(), [&](Index i, int) { m_Batch[i].second = Deflate(m_Batch[i].second); });
+      m_Batch.size(), DefaultThreads(), [&](Index i, int) { m_Batch[i].second = DeflateStream(m_Batch[i].second); });
     for (const auto & [number, packed] : m_Batch)
     {
       m_Strips[number] = { m_End, packed.size() };

@@ -107,7 +107,7 @@ def large_section(bench: Bench) -> None:
     bounded(bench, "20,000² section", writers)
 
 
-# The peers get the same threads and compression levels, and their clock leaves out Python's start and the imports.
+# The peers get the same threads and their quickest compression, and their clock leaves out Python's start and the imports.
 PEER = """
 import sys, time, imagecodecs, nrrd, tifffile
 source, target, compress, threads = sys.argv[1], sys.argv[2], sys.argv[3] == "True", int(sys.argv[4])
@@ -117,7 +117,7 @@ if target.endswith(".tif"):
     options = {"compression": "zlib", "compressionargs": {"level": 1}} if compress else {}
     tifffile.imwrite(target, data, imagej=True, metadata={"axes": "ZYX"}, maxworkers=threads, **options)
 else:
-    nrrd.write(target, data, {"encoding": "gzip" if compress else "raw"}, index_order="C", compression_level=2)
+    nrrd.write(target, data, {"encoding": "gzip" if compress else "raw"}, index_order="C", compression_level=1)
 print(time.perf_counter() - start)
 """
 
@@ -126,7 +126,7 @@ def conversion(name: str, write: Callable[[Bench], Path], suffix: str, compress:
     def row(bench: Bench) -> None:
         source, target = write(bench), bench.path(suffix)
         ours, theirs = [], []
-        for _ in range(3):
+        for _ in range(5):
             ours.append(bench.stackseg("convert", source, target, *["--compress"] * compress))
             our_size = target.stat().st_size
             target.unlink()
@@ -134,9 +134,9 @@ def conversion(name: str, write: Callable[[Bench], Path], suffix: str, compress:
             size = our_size / target.stat().st_size
             target.unlink()
         source.unlink()
-        seconds, peer = median(run.seconds for run in ours), median(float(run.output) for run in theirs)
+        seconds, peer = min(run.seconds for run in ours), min(float(run.output) for run in theirs)
         bench.report(
-            f"`convert` of 256 MB, {name}",
+            f"`convert` of 512 MB, {name}, best of five",
             f"{seconds:.2f} s, {ours[0].megabytes:.0f} MB",
             f"{peer / seconds:.1f} × as fast as the peers' {peer:.2f} s, {theirs[0].megabytes:.0f} MB; {size:.2f} × their file",
         )
@@ -145,16 +145,16 @@ def conversion(name: str, write: Callable[[Bench], Path], suffix: str, compress:
 
 
 ROWS = {
-    "tiff_nrrd": conversion("TIFF to NRRD", lambda bench: write_tiff(bench, 256), ".nrrd", False),
-    "nrrd_tiff": conversion("NRRD to TIFF", lambda bench: write_nrrd(bench, 256, "raw"), ".tif", False),
-    "tiff_tiff": conversion("TIFF to TIFF", lambda bench: write_tiff(bench, 256), ".tif", False),
-    "to_gzip": conversion("TIFF to gzip NRRD", lambda bench: write_tiff(bench, 256), ".nrrd", True),
-    "to_deflate": conversion("NRRD to deflate TIFF", lambda bench: write_nrrd(bench, 256, "raw"), ".tif", True),
-    "from_gzip": conversion("gzip NRRD to TIFF", lambda bench: write_nrrd(bench, 256, "gzip"), ".tif", False),
+    "tiff_nrrd": conversion("TIFF to NRRD", lambda bench: write_tiff(bench, 512), ".nrrd", False),
+    "nrrd_tiff": conversion("NRRD to TIFF", lambda bench: write_nrrd(bench, 512, "raw"), ".tif", False),
+    "tiff_tiff": conversion("TIFF to TIFF", lambda bench: write_tiff(bench, 512), ".tif", False),
+    "to_gzip": conversion("TIFF to gzip NRRD", lambda bench: write_tiff(bench, 512), ".nrrd", True),
+    "to_deflate": conversion("NRRD to deflate TIFF", lambda bench: write_nrrd(bench, 512, "raw"), ".tif", True),
+    "from_gzip": conversion("gzip NRRD to TIFF", lambda bench: write_nrrd(bench, 512, "gzip"), ".tif", False),
     "from_deflate": conversion(
-        "deflate TIFF to NRRD", lambda bench: write_tiff(bench, 256, **LIGHT_DEFLATE), ".nrrd", False
+        "deflate TIFF to NRRD", lambda bench: write_tiff(bench, 512, **LIGHT_DEFLATE), ".nrrd", False
     ),
-    "from_lzw": conversion("LZW TIFF to NRRD", lambda bench: write_tiff(bench, 256, compression="lzw"), ".nrrd", False),
+    "from_lzw": conversion("LZW TIFF to NRRD", lambda bench: write_tiff(bench, 512, compression="lzw"), ".nrrd", False),
     "large_section": large_section,
     "large_stack": large_stack,
 }

@@ -29,7 +29,7 @@ EraseBar()
 {
   if (barWidth > 0)
   {
-    std::cerr << '\r' + std::string(barWidth, ' ') + '\r';
+    std::clog << '\r' + std::string(barWidth, ' ') + '\r';
     barWidth = 0;
   }
 }
@@ -84,7 +84,7 @@ Log(const CommonOptions & common, const std::string & line)
   if (!common.quiet)
   {
     EraseBar();
-    std::cerr << line + '\n';
+    std::clog << line + '\n';
   }
 }
 
@@ -157,6 +157,6 @@ ProgressBar::Show(double done)
   }
   barWidth = std::max(barWidth, line.size());
   line.resize(barWidth, ' ');
-  std::cerr << '\r' + line;
+  std::clog << '\r' + line;
 }
 } // namespace stackseg::cli

@@ -12,7 +12,7 @@ Fail(int exitCode, std::string message)
 {
   // One line, whatever a library or a file's header put into it.
   std::replace_if(message.begin(), message.end(), [](unsigned char letter) { return letter < ' '; }, ' ');
-  std::cerr << "stackseg: " + message + '\n';
+  std::clog << "stackseg: " + message + '\n';
   return exitCode;
 }
 
@@ -47,7 +47,7 @@ Run(int argc, char ** argv)
   }
   if (app.get_subcommands().empty())
   {
-    std::cerr << app.help();
+    std::clog << app.help();
     return WrongUsage;
   }
   return 0;

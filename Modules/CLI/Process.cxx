@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <iostream>
 #include <thread>
 
 #ifndef _WIN32
@@ -27,6 +28,9 @@ EndOnSignal(int signal)
 void
 PrepareProcess()
 {
+  // ITK and MetaIO explain failures there, over many lines. Ours go to std::clog, which is standard error too.
+  std::cerr.rdbuf(nullptr);
+
 #ifdef _WIN32
   std::signal(SIGINT, EndOnSignal); // Windows runs the handler on a thread of its own.
 #else

@@ -151,7 +151,7 @@ def test_a_full_disk_leaves_nothing_and_harms_nothing(stackseg, name, options):
     assert names(".") == before and all(Path(existing).read_text() == "old" for existing in OUTPUTS)
 
 
-def start_long_conversion(stackseg, output, open_files=100):
+def start_long_conversion(stackseg, output, open_files=100, stderr=subprocess.PIPE):
     """Returns once pixels are being written."""
 
     def prepare():
@@ -162,7 +162,7 @@ def start_long_conversion(stackseg, output, open_files=100):
     Path("in.nrrd").write_bytes(header + gzip.compress(bytes(10**7)) * 100)
     Path("out").mkdir()
     command = stackseg.command("convert", "in.nrrd", output, "--compress")
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=prepare)
+    process = subprocess.Popen(command, stderr=stderr, text=True, preexec_fn=prepare)
     while process.poll() is None:
         counts = Path(f"/proc/{process.pid}/io").read_text().split()
         if int(counts[counts.index("wchar:") + 1]) > 1000:
@@ -212,3 +212,32 @@ def test_too_little_memory_is_refused_with_the_amount_that_would_do(stackseg):
     os.truncate("in.nrrd", Path("in.nrrd").stat().st_size + 3 * 10**8)
     assert "--memory 3" in stackseg.fails("convert", "in.nrrd", "out.nii", "--memory", "200M")
     assert names(".") == ["in.nrrd"]
+
+
+def test_libraries_add_no_lines_of_their_own(stackseg):
+    tifffile.imwrite("in.tif", noise((6, 7)))
+    for name, sound, garbled in [
+        ("a.mha", b"DimSize", b"DimSiz?"),
+        ("a.mhd", b"a.raw", b"b.raw"),
+        ("a.nii", b"\3\0\7\0", b"\3\0\0\0"),
+    ]:
+        stackseg("convert", "in.tif", name)
+        Path(name).write_bytes(Path(name).read_bytes().replace(sound, garbled, 1))
+        assert name in stackseg.fails("info", name)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="watches the process through /proc")
+def test_a_terminal_shows_progress_with_the_time_left(stackseg):
+    terminal, device = os.openpty()
+    process = start_long_conversion(stackseg, "out/a.tif", stderr=device)
+    os.close(device)
+    for pause in (signal.SIGSTOP, signal.SIGCONT):  # The time left shows only after half a second.
+        process.send_signal(pause)
+        time.sleep(0.6 * (pause == signal.SIGSTOP))
+    shown = b""
+    while b" left" not in shown:
+        shown += os.read(terminal, 1000)
+    process.kill()
+    process.wait()
+    os.close(terminal)
+    assert b"\rConverting [" in shown and b" %, " in shown

@@ -282,3 +282,13 @@ def test_a_folder_is_read_in_natural_order_without_clutter(stackseg):
     assert_same(pixels(stackseg, "stack"), data)
     tifffile.imwrite("stack/s11.tif", data[0, 1:])
     assert "s11.tif is 7×5 uint8" in stackseg.fails("info", "stack", "--folder", "stack")
+
+
+def test_imagej_stack_of_over_4_gb_with_one_directory(stackseg):
+    section = noise((1000, 1000))
+    tifffile.imwrite("a.tif", section, description="ImageJ=1.54f\nimages=5000\nslices=5000\n", metadata=None)
+    with open("a.tif", "r+b") as file:  # The file is sparse.
+        file.seek(4998 * section.size, 2)
+        file.write(section.T.tobytes())
+    assert stackseg.json("info", "a.tif")["size"] == [1000, 1000, 5000]
+    assert_same(pixels(stackseg, "a.tif", "--region", "z=4999:"), section.T)

@@ -1,5 +1,6 @@
 // libFuzzer targets for the parsers. STACKSEG_FUZZ_TARGET names one; files go into the current folder.
 // Anything but success or a stackseg::Error is a finding.
+#include "stackseg/ClusterModel.h"
 #include "stackseg/Document.h"
 #include "stackseg/Error.h"
 #include "stackseg/ImageSet.h"
@@ -72,6 +73,7 @@ FuzzNrrd(std::string bytes)
 void
 DecodeModel(const std::string & bytes)
 {
+  AllowRefusal([&] { ClusterModel::Decode(bytes, "a.fit"); });
   AllowRefusal([&] { LDNNModel::Decode(bytes, "a.ldnn"); });
   AllowRefusal([&] {
     const Cascade cascade = Cascade::Decode(bytes, "a.chm");

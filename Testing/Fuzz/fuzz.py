@@ -75,6 +75,7 @@ def model() -> None:
             dimensions,
             *small,
         )
+    stackseg("cluster", "--image=image.tif", "--clusters=2", "--features=mean", "--save-model=fit")
     for name in ("image.tif", "labels.tif"):
         os.remove(name)
     cascade = json.loads(Path("2").read_bytes().split(b"\n")[1])

@@ -78,6 +78,17 @@ TEST_F(Folders, UnequalFilesAreSeparateImages)
   EXPECT_THROW(OutputSet(m_Folder / "out.tif", Images(FolderMode::Unstated), {}), UsageError);
 }
 
+TEST_F(Folders, PicturesAtOtherMagnificationsAreSeparateImages)
+{
+  for (const double size : { 4, 8 })
+  {
+    ImageInfo info = InfoOfSize({ 2, 1, 1 });
+    info.SetVoxelSize({ size, size, 0 });
+    Save(m_Folder / Text("images/a", size, ".tif"), info, {});
+  }
+  EXPECT_EQ(Images(FolderMode::Unstated).Count(), 5U);
+}
+
 /** Labels in a row of five voxels, 2 mm apart. */
 class Segmentation : public testing::Test
 {

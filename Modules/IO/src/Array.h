@@ -21,6 +21,10 @@ struct ArrayLayout
   bool halves = false;
 };
 
+/** The file that a detached header names. Throws, naming both, if there is none. */
+Path
+DataFileOf(const Path & header, const std::string & name);
+
 std::unique_ptr<Decoder>
 OpenArrayDecoder(const ImageInfo & info, ArrayLayout layout);
 

@@ -119,6 +119,18 @@ private:
 };
 } // namespace
 
+Path
+DataFileOf(const Path & header, const std::string & name)
+{
+  Path path = header.parent_path() / name;
+  if (std::error_code error; !std::filesystem::exists(path, error))
+  {
+    throw Error(
+      header.string(), " has its pixels in ", Quoted(name, 200), ", which does not exist. Copy the two together.");
+  }
+  return path;
+}
+
 std::unique_ptr<Decoder>
 OpenArrayDecoder(const ImageInfo & info, ArrayLayout layout)
 {

@@ -152,7 +152,7 @@ OpenSectionsDecoder(const Path & folder, const std::vector<Path> & files, const 
 std::unique_ptr<Encoder>
 OpenSectionsEncoder(std::vector<Path> paths, const ImageInfo & info, bool compress, PendingFiles & files);
 
-/** Whether each file is one section, of the same size and pixels as the others. */
+/** Whether each file is one section, of the same size, pixels and pixel size as the others. */
 bool
 FormOneStack(const std::vector<Path> & files, const ReadOptions & options);
 

@@ -3,11 +3,11 @@
 #include "Array.h"
 #include "ImageIOBridge.h"
 
-#include "itkMetaDataObject.h"
 #include "itkMetaImageIO.h"
 #include "itkNiftiImageIO.h"
 #include "nifti1_io.h"
 
+#include <cmath>
 #include <cstring>
 
 namespace stackseg
@@ -173,13 +173,6 @@ private:
   std::vector<PixelStore>  m_Volumes;
 };
 
-double
-NiftiField(const itk::ImageIOBase & io, const char * name)
-{
-  std::string text;
-  itk::ExposeMetaData(io.GetMetaDataDictionary(), name, text);
-  return ToReal(text).value_or(0);
-}
 } // namespace
 
 std::unique_ptr<Decoder>
@@ -201,7 +194,7 @@ OpenMetaImageDecoder(const Path & path)
   }
 
   const bool  local = Lowered(dataFile) == "local";
-  StoredBytes stored{ local ? path : path.parent_path() / dataFile };
+  StoredBytes stored{ local ? path : DataFileOf(path, dataFile) };
   stored.encoding = !meta.BinaryData() ? Encoding::Text : meta.CompressedData() ? Encoding::Deflate : Encoding::Raw;
   stored.exact = local;
   stored.start = local ? static_cast<Index>(std::min(text.find('\n', lastField), text.size() - 1)) + 1 : 0;
@@ -244,25 +237,33 @@ OpenMetaImageEncoder(const Path & path, const ImageInfo & info, PendingFiles & f
 std::unique_ptr<Decoder>
 OpenNiftiDecoder(const Path & path)
 {
-  constexpr std::int32_t HeaderBytes = 348;
-  StoredBytes            stored{ path, ExtensionOf(path) == ".nii.gz" ? Encoding::Deflate : Encoding::Raw };
+  nifti_1_header  header{};
+  constexpr Index HeaderBytes = sizeof(header);
+  StoredBytes     stored{ path, ExtensionOf(path) == ".nii.gz" ? Encoding::Deflate : Encoding::Raw };
   stored.size = HeaderBytes + 1;
-  std::array<char, HeaderBytes> header{};
-  OpenByteSource(stored, 1)->Read(0, HeaderBytes, header.data());
-  if (std::memcmp(&header[HeaderBytes - 4], "n+1", 4) != 0)
+  OpenByteSource(stored, 1)->Read(0, HeaderBytes, reinterpret_cast<char *>(&header));
+  const bool swapped = header.sizeof_hdr != HeaderBytes;
+  if (swapped)
+  {
+    swap_nifti_header(&header, 1);
+  }
+  // The library would print its own complaints about these.
+  if (header.sizeof_hdr != HeaderBytes || std::memcmp(header.magic, "n+1", 4) != 0 || header.dim[0] < 1 ||
+      header.dim[0] > 7 || *std::min_element(header.dim, header.dim + header.dim[0] + 1) < 1 ||
+      nifti_is_valid_datatype(header.datatype) == 0)
   {
     throw Error(path.string(), " is not a NIfTI-1 file, or its header is damaged.");
   }
 
   const auto      io = itk::NiftiImageIO::New();
   const ImageInfo info = ReadHeader(*io, path, "NIfTI");
-  const double    slope = NiftiField(*io, "scl_slope");
-  const bool      scaled = slope != 0 && (slope != 1 || NiftiField(*io, "scl_inter") != 0);
-  const double    offset = NiftiField(*io, "vox_offset");
+  const float     slope = std::isfinite(header.scl_slope) ? header.scl_slope : 0;
+  const bool      scaled = slope != 0 && (slope != 1 || (std::isfinite(header.scl_inter) && header.scl_inter != 0));
+  const double    offset = header.vox_offset;
   stored.skip = offset > HeaderBytes && offset < MaxHeaderBytes ? static_cast<Index>(offset) : HeaderBytes + 4;
   // A vector's components are whole volumes, but those of RGB and complex pixels lie together.
-  const bool  vector = NiftiField(*io, "dim[5]") > 1;
-  ArrayLayout layout{ { stored }, header[0] == 0, vector ? 3 : 0 }; // The header starts with its own length.
+  const bool  vector = header.dim[0] >= 5 && header.dim[5] > 1;
+  ArrayLayout layout{ { stored }, swapped != MachineIsBigEndian(), vector ? 3 : 0 };
   if (!scaled)
   {
     return OpenArrayDecoder(info, layout);

@@ -146,7 +146,9 @@ private:
     }
     if (file.Size() > MaxHeaderBytes || Field("data file").empty())
     {
-      throw Damaged(m_Path.string(), "no blank line ends its header within ", DescribeBytes(MaxHeaderBytes));
+      throw Damaged(m_Path.string(),
+                    "its header must be lines that end in LF or CRLF, then a blank one, within ",
+                    DescribeBytes(MaxHeaderBytes));
     }
   }
 
@@ -161,7 +163,7 @@ private:
     }
     else if (assignment < line.find(": "))
     {
-      m_Header.notes[Unescaped(line.substr(0, assignment))] = Unescaped(line.substr(assignment + 2));
+      m_Header.notes[Unescaped(line.substr(0, assignment))] = Unescaped(Trimmed(line.substr(assignment + 2)));
     }
     else if (const std::string name = Squeezed(line.substr(0, colon));
              colon == std::string_view::npos || !IsAmong(name, KnownFields) || m_Fields.count(name) != 0)
@@ -390,7 +392,7 @@ private:
     const Index byteSkip = Count("byte skip", encoding == Encoding::Raw ? -1 : 0);
     for (const std::string & name : files)
     {
-      StoredBytes stored{ m_Path.parent_path() / name, encoding };
+      StoredBytes stored{ DataFileOf(m_Path, name), encoding };
       const File  file(stored.path);
       stored.start = SkipLines(file, attached ? m_DataStart : 0, Count("line skip", 0));
       stored.exact = attached || encoding == Encoding::Text;

@@ -6,6 +6,9 @@ namespace stackseg
 {
 namespace
 {
+/** A path keeps each of its components as an object. */
+constexpr Index PathBytes = 768;
+
 /** Sorts as people count: letters in any case, and each run of digits by its value. */
 std::string
 NaturalKey(const Path & file)
@@ -62,6 +65,7 @@ public:
     info.shape.name = folder.string();
     info.format = "folder of " + info.format;
     info.part.reset();
+    workingBytes += static_cast<Index>(files.size()) * 3 * PathBytes;
   }
 
   void
@@ -129,7 +133,7 @@ public:
     , m_Files(files)
   {
     Open(0);
-    workingBytes = m_Open->workingBytes;
+    workingBytes = m_Open->workingBytes + static_cast<Index>(m_Paths.size()) * 5 * PathBytes; // Each awaits its commit.
   }
 
   void
@@ -198,7 +202,9 @@ FormOneStack(const std::vector<Path> & files, const ReadOptions & options)
 {
   const ImageShape first = OpenDecoder(files.front(), options)->info.shape;
   return std::all_of(files.begin(), files.end(), [&](const Path & file) {
-    return Stackable(OpenDecoder(file, options)->info.shape, first);
+    const ImageShape shape = OpenDecoder(file, options)->info.shape;
+    const auto [finer, coarser] = std::minmax(shape.voxelSize[0], first.voxelSize[0]);
+    return Stackable(shape, first) && (options.voxelSize[0] > 0 || finer == 0 || coarser < 1.05 * finer);
   });
 }
 

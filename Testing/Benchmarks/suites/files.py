@@ -88,8 +88,11 @@ LIGHT_DEFLATE = {"compression": "zlib", "compressionargs": {"level": 1}}
 
 
 def large_stack(bench: Bench) -> None:
+    bounded(bench, "5 GB stack", {"TIFF": lambda: write_tiff(bench, SECTIONS)})
+
+
+def stack_formats(bench: Bench) -> None:
     writers = {
-        "TIFF": lambda: write_tiff(bench, SECTIONS),
         "deflate TIFF": lambda: write_tiff(bench, SECTIONS, **LIGHT_DEFLATE),
         "NRRD": lambda: write_nrrd(bench, SECTIONS, "raw"),
         "gzip NRRD": lambda: write_nrrd(bench, SECTIONS, "gzip"),
@@ -98,8 +101,11 @@ def large_stack(bench: Bench) -> None:
 
 
 def large_section(bench: Bench) -> None:
+    bounded(bench, "20,000² section", {"TIFF": lambda: write_tiff(bench, 1, HUGE_SIDE)})
+
+
+def section_formats(bench: Bench) -> None:
     writers = {
-        "TIFF": lambda: write_tiff(bench, 1, HUGE_SIDE),
         "TIFF of one LZW strip": lambda: write_tiff(bench, 1, HUGE_SIDE, compression="lzw", rowsperstrip=HUGE_SIDE),
         "tiled deflate TIFF": lambda: write_tiff(bench, 1, HUGE_SIDE, tile=(512, 512), **LIGHT_DEFLATE),
         "gzip NRRD": lambda: write_nrrd(bench, 1, "gzip", HUGE_SIDE),
@@ -156,5 +162,7 @@ ROWS = {
     ),
     "from_lzw": conversion("LZW TIFF to NRRD", lambda bench: write_tiff(bench, 512, compression="lzw"), ".nrrd", False),
     "large_section": large_section,
+    "section_formats": section_formats,
     "large_stack": large_stack,
+    "stack_formats": stack_formats,
 }

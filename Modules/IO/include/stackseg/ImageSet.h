@@ -21,7 +21,7 @@ namespace stackseg
 {
 enum class FolderMode
 {
-  /** One stack if its files are single sections of one size and type; else separate images. */
+  /** One stack if its files are single sections of one size, type and pixel size; else separate images. */
   Unstated,
   Stack,
   Images

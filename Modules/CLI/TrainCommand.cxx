@@ -23,7 +23,6 @@ struct TrainArguments
   InputOptions      input;
   Path              model;
   TrainingOptions   training;
-  bool              allStages = false;
 };
 
 /** The files behind the training pairs. */
@@ -120,7 +119,7 @@ Train(TrainArguments & arguments, const CommonOptions & common)
   {
     throw UsageError("give one --labels for each --image, in the same order, and one --mask for each or none at all.");
   }
-  arguments.training.stopEarly = !arguments.allStages;
+
   arguments.training.Validate();
   for (const std::vector<Path> * inputs : { &arguments.images, &arguments.labels, &arguments.masks })
   {
@@ -229,7 +228,8 @@ AddTrainCommand(CLI::App & app)
   AddCount(command, "--group-size", training.groupSize, "Half-spaces in each conjunction (M)");
   command.add_option("--features", training.features, "Replaces the preset's, as in patch:10,hog,gabor")
     ->type_name("F");
-  command.add_flag("--all-stages", arguments->allStages, "Keep stages that don't raise the held-back score");
+  command.add_option("--min-gain", training.minimumGain, "Stop at a stage that gains less held-back F; default -0.005")
+    ->type_name("G");
   command
     .add_option_function<std::string>(
       "--seed",

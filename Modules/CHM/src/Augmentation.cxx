@@ -15,14 +15,14 @@ namespace
 struct Distortion
 {
   Distortion(Symmetry symmetry, Random & random)
-    : angle(random.Uniform(-1, 1) * (symmetry == Symmetry::All ? 3.1416 * Knob("AROT", 1) : 0.1))
-    , zoom(std::exp(random.Uniform(-1, 1) * Knob("AZOOM", 0.15)))
-    , stretch(std::exp(random.Uniform(-1, 1) * Knob("ASTR", 0.1)))
-    , blur(std::max(random.Uniform(-1, 1), 0.0) * Knob("ABLUR", 1.2))
-    , noise(std::max(random.Uniform(-0.5, 1), 0.0) * Knob("ANOISE", 0.4))
-    , bend(random.Uniform(-1, 1) * Knob("ABEND", 0.2))
-    , gain(std::exp(random.Uniform(-1, 1) * Knob("AGAIN", 0.15)))
-    , offset(random.Uniform(-1, 1) * Knob("AOFF", 0.2))
+    : angle(random.Uniform(-1, 1) * (symmetry == Symmetry::All ? 3.1416 : 0.1))
+    , zoom(std::exp(random.Uniform(-1, 1) * 0.15))
+    , stretch(std::exp(random.Uniform(-1, 1) * 0.1))
+    , blur(std::max(random.Uniform(-1, 1), 0.0) * Knob("ABLUR", 1))
+    , noise(std::max(random.Uniform(-0.5, 1), 0.0) * Knob("ANOISE", 0.25))
+    , bend(random.Uniform(-1, 1) * 0.1)
+    , gain(std::exp(random.Uniform(-1, 1) * 0.1))
+    , offset(random.Uniform(-1, 1) * 0.15)
   {}
 
   double angle;

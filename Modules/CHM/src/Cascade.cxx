@@ -13,7 +13,6 @@ namespace
 {
 constexpr Index       MaxTapDistance = 64;
 constexpr std::size_t MaxClassifiers = 256;
-constexpr std::size_t MaxTerms = 256;
 
 Json
 WriteTerm(const Term & term)
@@ -103,6 +102,7 @@ ReadCascade(const Document & document)
   cascade.channels = static_cast<int>(ReadInteger(json.at("channels"), 1, MaxChannels));
   cascade.voxelSize = ReadTriple(json.at("voxel_size_nm"), HUGE_VAL);
   cascade.sectionStep = ReadNumber(json.at("section_step"), 0.25, 64);
+  cascade.maxPooling = json.at("max_pooling").get<bool>();
   cascade.classes = ReadClasses(json.at("classes"));
   for (int which = 0; which < cascade.classes.Count(); ++which)
   {
@@ -179,6 +179,7 @@ Cascade::Encode() const
                  { "channels", channels },
                  { "voxel_size_nm", voxelSize },
                  { "section_step", sectionStep },
+                 { "max_pooling", maxPooling },
                  { "classes", WriteClasses(classes) },
                  { "normalisation",
                    { { "joint_channels", normalisation.jointChannels },

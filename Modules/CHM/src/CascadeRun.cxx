@@ -1,5 +1,4 @@
 #include "CascadeRun.h"
-#include "stackseg/Knob.h"
 
 namespace stackseg
 {
@@ -77,10 +76,10 @@ CascadeRun::Classify(int classifier, const BlockVisitor & see, const Crew & crew
 void
 CascadeRun::Resample(int source, const Crew & crew)
 {
-  const Pyramid &   pyramid = m_Wiring.pyramid;
-  const int         native = m_Wiring.NativeLevel(source);
-  static const bool meanPool = Knob("MEANPOOL", 0);
-  const auto        pooling = source == MapId::Image || meanPool ? Pyramid::Pooling::Mean : Pyramid::Pooling::Maximum;
+  const Pyramid & pyramid = m_Wiring.pyramid;
+  const int       native = m_Wiring.NativeLevel(source);
+  const bool      byMean = source == MapId::Image || !m_Wiring.cascade.maxPooling;
+  const auto      pooling = byMean ? Pyramid::Pooling::Mean : Pyramid::Pooling::Maximum;
   Mirror({ source, native });
   for (int level = 0; level < MaxLevels; ++level)
   {

@@ -6,7 +6,7 @@
 #include "Sampling.h"
 
 #include "stackseg/Error.h"
-#include "stackseg/Knob.h"
+
 #include "stackseg/Memory.h"
 
 #include <cmath>
@@ -18,7 +18,7 @@ namespace
 constexpr Index LeastSamples = 20000;
 
 /** Small tables are learnt by heart after about this many passes, flips and turns included. */
-const double MostEpochs = Knob("EPOCHS", 40);
+constexpr double MostEpochs = 60;
 
 /** Cuts the recipe's pixels and samples, by the same factor, down to what fits. Returns the threads that fit. */
 int
@@ -31,18 +31,19 @@ FitToMemory(Recipe & recipe, const LabelSurvey & survey, const Resources & resou
   const double    perPixel =
     CascadePlan(wiring, typical, Box::OfSize(typical)).Bytes() / double(Box::OfSize(typical).Count()) +
     cascade.channels * SizeOf(survey.shapes[0].type) + 2;
-  Index fixed = 0;
-  Index table = 0;
-  Index leastTable = 0;
+  const Index labelled = survey.labelledPixels * (1 + recipe.copies);
+  Index       fixed = 0;
+  Index       table = 0;
+  Index       leastTable = 0;
   for (std::size_t i = 0; i < recipe.lessons.size(); ++i)
   {
     const Index inputs = cascade.Inputs(cascade.classifiers[i]);
     const Index row = SampleTable::BytesPerRow(inputs, outputs) + 10; // With its pick.
     fixed = std::max(fixed, NetworkTrainingBytes(inputs, outputs, recipe.lessons[i].network));
-    table = std::max(table, row * std::min(recipe.lessons[i].samples, survey.labelledPixels));
+    table = std::max(table, row * std::min(recipe.lessons[i].samples, labelled));
     leastTable = std::max(leastTable, row * LeastSamples);
   }
-  const double pixels = perPixel * std::min(recipe.pixels, survey.allPixels);
+  const double pixels = perPixel * std::min(recipe.pixels, survey.allPixels * (1 + recipe.copies));
   const auto   least = static_cast<Index>(fixed + wiring.ScratchBytes() + std::min(table, leastTable) +
                                           std::min(pixels, perPixel * LeastTrainingPixels));
   if (resources.memory < least)
@@ -60,7 +61,7 @@ FitToMemory(Recipe & recipe, const LabelSurvey & survey, const Resources & resou
     recipe.pixels = LeastTrainingPixels + static_cast<Index>(factor * pixels / perPixel);
     for (Lesson & lesson : recipe.lessons)
     {
-      lesson.samples = LeastSamples + static_cast<Index>(factor * std::min(lesson.samples, survey.labelledPixels));
+      lesson.samples = LeastSamples + static_cast<Index>(factor * std::min(lesson.samples, labelled));
     }
   }
   return static_cast<int>(std::clamp<Index>(resources.threads, 1, 1 + spareThreads));
@@ -113,8 +114,7 @@ public:
   {
     const Lesson & lesson = m_Recipe.lessons[i];
     Classifier &   classifier = m_Recipe.cascade.classifiers[i];
-    DrawSamples(
-      m_Wiring, m_Set, m_Views, { i, lesson.samples, m_Recipe.maxPoolLabels, lesson.network.seed }, m_Crew, m_Table);
+    DrawSamples(m_Wiring, m_Set, m_Views, { i, lesson.samples, m_Prevalence, lesson.network.seed }, m_Crew, m_Table);
     NetworkOptions options = lesson.network;
     options.epochs = std::min(static_cast<double>(lesson.samplesSeen) / m_Table.Rows(), MostEpochs);
     const Symmetries symmetries = InputSymmetries(m_Recipe.cascade, classifier, m_Recipe.symmetry);
@@ -137,6 +137,10 @@ public:
       m_Views[view].run.Classify(
         i, [&](const Box & block, const Plane * outputs, Arena &) { score.Add(crop, block, outputs); }, crew);
     });
+    if (m_Set.strokes && i == 0)
+    {
+      m_Prevalence = score.Prevalence();
+    }
     return score.Value();
   }
 
@@ -148,13 +152,16 @@ private:
   Crew                m_Crew;
   std::vector<View>   m_Views;
   SampleTable         m_Table;
+
+  /** How common each class is. Strokes don't tell, so the first classifier's output is asked. */
+  std::vector<Index> m_Prevalence = m_Set.trainingCounts;
 };
 
 /** Algorithm 1. Returns how many classifiers to keep. */
 int
 TrainClassifiers(Recipe &                 recipe,
                  const TrainingSet &      set,
-                 bool                     stopEarly,
+                 double                   minimumGain,
                  int                      threads,
                  const TrainingObserver & observer)
 {
@@ -171,7 +178,7 @@ TrainClassifiers(Recipe &                 recipe,
     observer.report(report);
     if (report.level == 1) // The first classifier, or the end of a stage.
     {
-      if (stopEarly && best && report.heldBackScore < best)
+      if (best && report.heldBackScore < *best + minimumGain)
       {
         observer.note(Text("Stage ", report.stage, " did not help, so the model ends before it."));
         break;
@@ -205,9 +212,9 @@ TrainCascade(const std::vector<TrainingPair> & pairs,
     listener.note(
       Text("Training holds ", std::ceil(1000 * set.share) / 10, " % of the labelled pixels, from all classes."));
   }
-  AddDistortedCopies(set, Knob("COPIES", 2), recipe.pixels, recipe.symmetry, options.seed, threads);
+  AddDistortedCopies(set, recipe.copies, recipe.pixels, recipe.symmetry, options.seed, threads);
   recipe.cascade.normalisation = set.normalisation;
-  recipe.cascade.classifiers.resize(TrainClassifiers(recipe, set, options.stopEarly, threads, listener));
+  recipe.cascade.classifiers.resize(TrainClassifiers(recipe, set, options.minimumGain, threads, listener));
   listener.progress(1);
   return std::move(recipe.cascade);
 }

@@ -17,9 +17,11 @@ HeldBackScore::Add(const Crop & crop, const Box & block, const Plane * outputs)
   std::array<Tally, MaxClasses> tallies{};
   ForEachRow(fine, [&](Index y, Index z) {
     const std::uint8_t * labels = &crop.labels[crop.Offset(0, y, z)];
+    const bool           surveyed = y % 16 == 0;
     for (Index x = fine.lo[0], end = fine.hi[0]; x < end; ++x)
     {
-      if (labels[x] < Crop::HeldBack || labels[x] == Classes::Unlabelled)
+      const bool heldBack = labels[x] >= Crop::HeldBack && labels[x] != Classes::Unlabelled;
+      if (!heldBack && !surveyed)
       {
         continue;
       }
@@ -30,10 +32,14 @@ HeldBackScore::Add(const Crop & crop, const Box & block, const Plane * outputs)
       {
         found = value(which) > value(found) ? which : found;
       }
-      const int truth = labels[x] - Crop::HeldBack;
-      ++tallies[truth].real;
-      ++tallies[found].claimed;
-      tallies[found].hits += found == truth;
+      tallies[found].everywhere += surveyed;
+      if (heldBack)
+      {
+        const int truth = labels[x] - Crop::HeldBack;
+        ++tallies[truth].real;
+        ++tallies[found].claimed;
+        tallies[found].hits += found == truth;
+      }
     }
   });
   const std::lock_guard lock(m_Mutex);
@@ -42,7 +48,17 @@ HeldBackScore::Add(const Crop & crop, const Box & block, const Plane * outputs)
     m_Tallies[which].hits += tallies[which].hits;
     m_Tallies[which].claimed += tallies[which].claimed;
     m_Tallies[which].real += tallies[which].real;
+    m_Tallies[which].everywhere += tallies[which].everywhere;
   }
+}
+
+std::vector<Index>
+HeldBackScore::Prevalence() const
+{
+  std::vector<Index> counts(m_Tallies.size());
+  std::transform(
+    m_Tallies.begin(), m_Tallies.end(), counts.begin(), [](const Tally & tally) { return tally.everywhere + 1; });
+  return counts;
 }
 
 std::optional<double>

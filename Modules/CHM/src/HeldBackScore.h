@@ -23,12 +23,17 @@ public:
   std::optional<double>
   Value() const;
 
+  /** How many pixels went to each class, estimated from some rows. At least one. */
+  std::vector<Index>
+  Prevalence() const;
+
 private:
   struct Tally
   {
     Index hits = 0;
     Index claimed = 0;
     Index real = 0;
+    Index everywhere = 0;
   };
 
   const Classes &    m_Classes;

@@ -32,6 +32,23 @@ ReasonAgainst3D(const ImageShape & shape)
   return SectionStep(shape) > LongestStepFor3D * 1.001 ? "the z step is over twice the pixel size" : "";
 }
 
+double
+ObjectWidth(const LabelCensus & census)
+{
+  std::vector<double> widths;
+  for (const auto & [value, pixels] : census.Counts())
+  {
+    const auto runs = static_cast<double>(census.Runs().at(value));
+    if (value == census.Rules().foreground)
+    {
+      return std::min(pixels, census.Labelled() - pixels) / runs;
+    }
+    widths.push_back(pixels / runs);
+  }
+  std::sort(widths.rbegin(), widths.rend());
+  return widths[1];
+}
+
 void
 AddRow(const std::uint8_t * indices, const Box & row, LabelSurvey::Patch & patch)
 {
@@ -93,6 +110,8 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
   }
   classes = Classes::Resolve(census, labelsName);
   labelledPixels = census.Labelled();
+  strokes = 4 * labelledPixels < allPixels && 10 * census.Contacts() < census.AllRuns();
+  objectWidth = ObjectWidth(census);
   dimensions = options.dimensions.value_or(against3D.empty() ? Dimensions::Three : Dimensions::Two);
   const std::string reason = options.dimensions  ? "as asked"
                              : against3D.empty() ? "as the voxels are near-isotropic"

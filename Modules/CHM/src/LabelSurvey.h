@@ -35,6 +35,12 @@ struct LabelSurvey
   /** The reason for the dimensions, for people. */
   std::string dimensionsNote;
 
+  /** Whether the labels are sparse marks inside objects, rather than areas that are labelled up to each other. */
+  bool strokes = false;
+
+  /** The mean length along x of the widest class, leaving out the one that surrounds the others. */
+  double objectWidth = 1;
+
   Index labelledPixels = 0;
   Index allPixels = 0;
 };

@@ -1,7 +1,8 @@
 #include "Recipe.h"
 
+#include "Presets.h"
+
 #include "stackseg/Error.h"
-#include "stackseg/Knob.h"
 
 #include <cmath>
 
@@ -9,162 +10,163 @@ namespace stackseg
 {
 namespace
 {
-using Stencil = std::vector<Vec3>;
+/** Names in a list of features that stand for the pixels themselves. */
+const std::vector<FeatureKind> Stencils{ { "pixel", 1, nullptr },
+                                         { "patch", 10, nullptr },
+                                         { "stencil", 7, nullptr },
+                                         { "neighbours", 1, nullptr } };
 
-Stencil
-Star(const std::string & radii, bool deep)
+bool
+InStencil(const std::string & name, const Vec3 & tap, Dimensions dimensions)
 {
-  Stencil taps{ { 0, 0, 0 } };
-  for (std::size_t i = 0; i < radii.size(); ++i)
+  const auto [x, y, z] = tap;
+  if (name == "neighbours") // A cross in the sections above and below.
   {
-    const char c = radii[i];
-    const bool plus = i + 1 < radii.size() && radii[i + 1] == '+';
-    const bool cross = i + 1 < radii.size() && radii[i + 1] == 'x';
-    if (c == '+' || c == 'x')
-    {
-      continue;
-    }
-    const Index r = c <= '9' ? c - '0' : c - 'a' + 10;
-    if (r == 0)
-    {
-      continue;
-    }
-    for (Index y = -1; y <= 1; ++y)
-    {
-      for (Index x = -1; x <= 1; ++x)
-      {
-        if ((x || y) && !(plus && x && y) && !(cross && !(x && y)))
-        {
-          taps.push_back({ x * r, y * r, 0 });
-        }
-      }
-    }
-    if (deep && !cross)
-    {
-      taps.push_back({ 0, 0, r });
-      taps.push_back({ 0, 0, -r });
-    }
+    return std::abs(z) == 1 && x * y == 0 && dimensions != Dimensions::Two;
   }
-  std::sort(taps.begin(), taps.end(), [](auto & a, auto & b) {
-    return std::tie(a[2], a[1], a[0]) < std::tie(b[2], b[1], b[0]);
-  });
-  return taps;
+  if (name == "stencil") // Eight arms, and in 3D two more.
+  {
+    return z == 0 ? x * y == 0 || std::abs(x) == std::abs(y) : x == 0 && y == 0 && dimensions == Dimensions::Three;
+  }
+  return z == 0 && (name == "patch" || (x == 0 && y == 0));
 }
 
-// "0s123 0differential:1 1structure:2"
-void
-AddTerms(Classifier & classifier, int source, int level, const std::string & text, bool deep)
+Term
+MakeTerm(const MapId & map, const FeatureSpec & spec, Dimensions dimensions)
 {
-  std::istringstream words(text);
-  for (std::string word; std::getline(words, word, '/');)
+  if (std::none_of(Stencils.begin(), Stencils.end(), [&](const FeatureKind & kind) { return spec.name == kind.name; }))
   {
-    if (word.size() < 2)
+    return { map, spec, {} };
+  }
+  Term        term{ map, {}, {} };
+  const Index radius = std::max<Index>(std::llround(spec.scale), 1);
+  ForEachRow(Grow(Box::OfSize({ 1, 1, 1 }), { radius, radius, radius }), [&](Index y, Index z) {
+    for (Index x = -radius; x <= radius; ++x)
     {
-      continue;
-    }
-    const MapId map{ source, std::min(level + word[0] - '0', MaxLevels - 1) };
-    if (word[1] == '*')
-    {
-      classifier.terms.push_back({ map, {}, Star(word.substr(2), deep) });
-    }
-    else if (word[1] == 'z')
-    {
-      Stencil taps;
-      for (Index z : { -1, 1 })
+      if (InStencil(spec.name, { x, y, z }, dimensions))
       {
-        for (Vec3 t : Star(word.substr(2), false))
-        {
-          taps.push_back({ t[0], t[1], z });
-        }
+        term.stencil.push_back({ x, y, z });
       }
-      classifier.terms.push_back({ map, {}, taps });
     }
-    else
+  });
+  return term;
+}
+
+/** Lays out Algorithm 1's classifiers. */
+class Layout
+{
+public:
+  Layout(const Design & design, std::uint64_t seed, Recipe & recipe)
+    : m_Design(design)
+    , m_Seed(seed)
+    , m_Recipe(recipe)
+  {
+    int first = Add(1, 0, {});
+    for (int stage = 1; stage <= design.stages; ++stage)
     {
-      classifier.terms.push_back({ map,
-                                   ParseFeatures(word[1] == 'R'   ? "rays:" + word.substr(2)
-                                                 : word[1] == 'O' ? "ring:" + word.substr(2)
-                                                 : word[1] == 'D' ? "differential:" + word.substr(2)
-                                                 : word[1] == 'S' ? "structure:" + word.substr(2)
-                                                                  : word.substr(1))[0],
-                                   {} });
+      std::vector<int> context{ first }; // Cumulative: each level sees all below it.
+      for (int level = 1; level < design.levels; ++level)
+      {
+        context.push_back(Add(stage, level, context));
+      }
+      first = Add(stage, 0, context); // Top-down, and the next stage's first.
     }
+  }
+
+private:
+  void
+  Read(Classifier & classifier, MapId map, const Reading & reading) const
+  {
+    for (const std::string & list : reading)
+    {
+      for (const FeatureSpec & spec : ParseFeatures(list, Stencils))
+      {
+        classifier.terms.push_back(MakeTerm(map, spec, m_Recipe.cascade.dimensions));
+      }
+      map.level = std::min(map.level + 1, MaxLevels - 1);
+    }
+  }
+
+  int
+  Add(int stage, int level, const std::vector<int> & context)
+  {
+    Cascade &  cascade = m_Recipe.cascade;
+    const bool topDown = level == 0 && !context.empty();
+    Classifier classifier{ level, {}, {} };
+    Read(classifier, { MapId::Image, level }, m_Design.image);
+    for (const int source : context)
+    {
+      const int own = cascade.classifiers[source].level;
+      const int readAt = m_Design.upsampleContext ? level : std::max(level, own);
+      Read(classifier, { source, readAt }, topDown && own == 0 ? m_Design.fineContext : m_Design.coarseContext);
+    }
+    std::stable_sort(classifier.terms.begin(), classifier.terms.end(), [](const Term & a, const Term & b) {
+      return a.map.level < b.map.level;
+    });
+    if (const Index inputs = cascade.Inputs(classifier);
+        inputs < 1 || inputs > MaxInputs || classifier.terms.size() > MaxTerms)
+    {
+      throw UsageError(
+        Text("these features give a classifier ", inputs, " inputs in ", classifier.terms.size(), " parts."),
+        Text(" It takes from 1 to ", MaxInputs, " inputs, in up to ", MaxTerms, " parts."));
+    }
+
+    NetworkOptions network = m_Design.network;
+    std::tie(network.groups, network.groupSize) = level < 2 ? m_Design.fineSize : m_Design.coarseSize;
+    network.seed = m_Seed * 1000 + cascade.classifiers.size();
+    classifier.network.shape = { network.groups, network.groupSize, OutputsFor(cascade.classes.Count()) };
+    cascade.classifiers.push_back(classifier);
+    const Index divisor = level == 0 ? 1 : 2;
+    m_Recipe.lessons.push_back({ stage, topDown, network, m_Design.samples / divisor, m_Design.samplesSeen / divisor });
+    return static_cast<int>(cascade.classifiers.size()) - 1;
+  }
+
+  const Design & m_Design;
+  std::uint64_t  m_Seed;
+  Recipe &       m_Recipe;
+};
+
+void
+RequireWithin(const std::optional<int> & value, const char * name, int low, int high)
+{
+  if (value && (*value < low || *value > high))
+  {
+    throw UsageError("the number of ", name, " must be from ", low, " to ", high, ".");
   }
 }
 } // namespace
 
 void
 TrainingOptions::Validate() const
-{}
+{
+  RequireWithin(stages, "stages", 0, MaxStages);
+  RequireWithin(levels, "levels", 1, MaxLevels);
+  RequireWithin(groups, "groups", 1, MaxGroups);
+  RequireWithin(groupSize, "half-spaces in a group", 1, MaxGroups);
+  if (!(std::abs(minimumGain) <= 1))
+  {
+    throw UsageError("the least gain of a stage must be from -1 to 1.");
+  }
+  if (features && ParseFeatures(*features, Stencils).empty())
+  {
+    throw UsageError("the list of features is empty.");
+  }
+}
 
 Recipe
 MakeRecipe(const TrainingOptions & options, const LabelSurvey & survey)
 {
-  Recipe       recipe{ survey.Blank(),
-                       {},
-                       options.symmetry.value_or(Symmetry::All),
-                       Index(Knob("PIX", 12) * (1 << 20)),
-                       Knob("MAXLAB", 0) != 0 };
-  Cascade &    cascade = recipe.cascade;
-  const bool   deep = cascade.dimensions == Dimensions::Three;
-  const int    levels = options.levels.value_or(Knob("L", 4));
-  const int    stages = options.stages.value_or(Knob("ST", 2));
-  const char * img = KnobText("IMG", "0*12357/0D1/0D2/0D4/0S1/0S2/0S4");
-  const char * ctx = KnobText("CTX", "0*12357");
-  const auto   add = [&](int stage, int level, bool topDown, const std::vector<int> & context) {
-    Classifier classifier{ level, {}, {} };
-    AddTerms(classifier,
-             MapId::Image,
-             level,
-             context.empty() ? KnobText("IMG0", img)
-             : level > 0     ? KnobText("IMGB", img)
-             : stage > 1     ? KnobText("IMG2", img)
-                             : img,
-             deep);
-    for (const int source : context)
-    {
-      const int own = cascade.classifiers[source].level;
-      AddTerms(classifier,
-               source,
-               std::max(level, own),
-               topDown            ? (own == 0 ? ctx : KnobText("CTXC", ctx))
-               : own == level - 1 ? KnobText("CTXB", ctx)
-                                  : KnobText("CTXO", KnobText("CTXB", ctx)),
-               deep);
-    }
-    std::stable_sort(
-      classifier.terms.begin(), classifier.terms.end(), [](auto & a, auto & b) { return a.map.level < b.map.level; });
-    NetworkOptions network;
-    network.groups = options.groups.value_or(context.empty() ? Knob("N0", Knob("N", 4))
-                                             : level > 1     ? Knob("NC", Knob("NB", 4))
-                                             : level         ? Knob("NB", Knob("N", 4))
-                                                             : Knob("N", 4));
-    network.groupSize = options.groupSize.value_or(context.empty() ? Knob("M0", Knob("M", 4))
-                                                   : level > 1     ? Knob("MC", Knob("MB", 4))
-                                                   : level         ? Knob("MB", Knob("M", 4))
-                                                                   : Knob("M", 4));
-    network.learningRate = Knob("LR", 0.01);
-    network.weightDecay = level ? Knob("WDB", Knob("WD", 0.01)) : Knob("WD", 0.01);
-    network.inputNoise = Knob("NOISE", 0);
-    network.loss = Knob("QUAD", 0) ? Loss::Quadratic : Loss::CrossEntropy;
-    network.seed = options.seed * 1000 + cascade.classifiers.size();
-    classifier.network.shape = { network.groups, network.groupSize, OutputsFor(cascade.classes.Count()) };
-    cascade.classifiers.push_back(classifier);
-    const double scale = level ? Knob("SB", 0.5) : 1;
-    recipe.lessons.push_back(
-      { stage, topDown, network, Index(Knob("SAMP", 0.6) * 1e6 * scale), Index(Knob("SEEN", 4) * 1e6 * scale) });
-    return static_cast<int>(cascade.classifiers.size()) - 1;
-  };
-  int first = add(1, 0, false, {});
-  for (int stage = 1; stage <= stages; ++stage)
+  Design design = DesignFor(options.preset, survey);
+  design.stages = options.stages.value_or(design.stages);
+  design.levels = options.levels.value_or(design.levels);
+  design.image = options.features ? Reading{ *options.features } : design.image;
+  for (std::pair<int, int> * size : { &design.fineSize, &design.coarseSize })
   {
-    std::vector<int> context{ first };
-    for (int level = 1; level < (stage > 1 ? Knob("L2", levels) : levels); ++level)
-    {
-      context.push_back(add(stage, level, false, context));
-    }
-    first = add(stage, 0, true, context);
+    *size = { options.groups.value_or(size->first), options.groupSize.value_or(size->second) };
   }
+  Recipe recipe{ survey.Blank(), {}, options.symmetry.value_or(Symmetry::All), design.pixels, design.copies };
+  recipe.cascade.maxPooling = design.maxPooling;
+  const Layout layout(design, options.seed, recipe);
   return recipe;
 }
 } // namespace stackseg

@@ -26,11 +26,9 @@ struct Recipe
   std::vector<Lesson> lessons; // One for each classifier.
   Symmetry            symmetry;
 
-  /** The most pixels that training holds. */
+  /** The most pixels that training holds, and the most distorted copies of each among them. */
   Index pixels;
-
-  /** Coarse pixels belong to every class that they touch, as in the paper, rather than to each by its share. */
-  bool maxPoolLabels;
+  int   copies;
 };
 
 Recipe

@@ -1,6 +1,5 @@
 #include "Sampling.h"
 
-#include "stackseg/Knob.h"
 #include "stackseg/Random.h"
 
 #include <cmath>
@@ -10,8 +9,14 @@ namespace stackseg
 {
 namespace
 {
-/** A class's share of the loss goes as its pixels to this power. Just under 1 puts the best F-value near 0.5. */
-const double PriorPower = Knob("PRIOR", 0.8);
+/** The F-value peaks at a threshold of half its own value, about 0.4. Weighting the rarer classes by up to 1.5 moves
+ * that to 0.5. No class gets under a hundredth of the commonest one's share, or it would not be learnt at all. */
+double
+ShareOfLoss(const std::vector<Index> & prevalence, std::size_t which)
+{
+  const double share = static_cast<double>(prevalence[which]) / *std::max_element(prevalence.begin(), prevalence.end());
+  return std::max(share * std::min(std::pow(share, -0.3), 1.5), 0.01);
+}
 
 /** For each class: the chance that a pixel is drawn, the weight that it then gets, and what it counts in a cell. */
 struct Rates
@@ -38,28 +43,30 @@ struct Job
 };
 
 Rates
-ChooseRates(const std::vector<Index> & counts, double samples)
+ChooseRates(const std::vector<Index> & counts, const std::vector<Index> & prevalence, double samples)
 {
   double roots = 0;
-  double priors = 0;
+
   for (const Index count : counts)
   {
     roots += std::sqrt(count);
-    priors += std::pow(count, PriorPower);
   }
   Rates  rates;
   double drawn = 0;
+  double total = 0;
   for (std::size_t which = 0; which < counts.size(); ++which)
   {
     const double chance = std::min(samples / (roots * std::sqrt(counts[which])), 1.0);
     rates.chances[which] = static_cast<std::uint32_t>(std::ceil(std::ldexp(chance, 31)));
-    rates.emphasis[which] = static_cast<float>(std::pow(counts[which], PriorPower - 1));
-    rates.weights[which] = static_cast<float>(rates.emphasis[which] / chance / priors);
+    const double share = ShareOfLoss(prevalence, which);
+    total += share;
+    rates.emphasis[which] = static_cast<float>(share / counts[which]);
+    rates.weights[which] = static_cast<float>(rates.emphasis[which] / chance);
     drawn += chance * counts[which];
   }
   for (float & weight : rates.weights)
   {
-    weight *= static_cast<float>(drawn);
+    weight *= static_cast<float>(drawn / total);
   }
   return rates;
 }
@@ -145,7 +152,8 @@ DrawSamples(const Wiring &            wiring,
     }
   }
 
-  const Rates rates = ChooseRates(set.trainingCounts, std::min<double>(draw.samples, std::max(2 * voxels, 4096.0)));
+  const Rates rates =
+    ChooseRates(set.trainingCounts, draw.prevalence, std::min<double>(draw.samples, std::max(2 * voxels, 4096.0)));
   ParallelFor(static_cast<Index>(jobs.size()), crew.count, [&](Index i, int) {
     PickPixels(jobs[i], wiring.pyramid, classifier.level, rates, Random(draw.seed, i));
   });
@@ -176,7 +184,7 @@ DrawSamples(const Wiring &            wiring,
       {
         const Box cell = wiring.pyramid.Finer({ at, { at[0] + 1, at[1] + 1, at[2] + 1 } }, classifier.level);
         targets =
-          Targets(*job.view->crop, Intersect(cell, job.view->crop->Whole()), rates, classes, draw.maxPoolLabels);
+          Targets(*job.view->crop, Intersect(cell, job.view->crop->Whole()), rates, classes, wiring.cascade.maxPooling);
       }
       inputs.Gather(at, values);
       table.Store(sample++, values, &targets[classes == 2 ? 1 : 0], rates.weights[pick.label]);

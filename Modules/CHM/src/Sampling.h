@@ -21,10 +21,10 @@ struct View
 /** What to draw for one classifier. */
 struct Draw
 {
-  int           classifier;
-  Index         samples;
-  bool          maxPoolLabels;
-  std::uint64_t seed;
+  int                classifier;
+  Index              samples;
+  std::vector<Index> prevalence; // How common each class is in the images.
+  std::uint64_t      seed;
 };
 
 /** Fills the table with a classifier's inputs at training pixels. Rare classes are drawn more often than they occur,

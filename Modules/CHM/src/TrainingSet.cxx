@@ -1,7 +1,7 @@
 #include "TrainingSet.h"
 
 #include "stackseg/Error.h"
-#include "stackseg/Knob.h"
+
 #include "stackseg/Random.h"
 
 #include <cmath>
@@ -201,6 +201,7 @@ TrainingSet::TrainingSet(const std::vector<TrainingPair> & pairs,
                          Index                             maxPixels,
                          std::uint64_t                     seed)
   : trainingCounts(survey.classes.Count())
+  , strokes(survey.strokes)
 {
   const CropShape          shape = ChooseCropShape(survey, maxPixels);
   const std::vector<Patch> patches = survey.FindPatches(pairs, shape.cell);
@@ -239,7 +240,10 @@ TrainingSet::TrainingSet(const std::vector<TrainingPair> & pairs,
                 name,
                 " only where the image is constant or masked out, so there is nothing to learn from.");
   }
-  HoldBack(survey.dimensions);
+  if (!strokes) // They are too few to spare, and too few to score on.
+  {
+    HoldBack(survey.dimensions);
+  }
 }
 
 void

@@ -63,6 +63,8 @@ struct TrainingSet
   /** The share of the labelled pixels that is in the crops. */
   double share = 1;
 
+  bool strokes;
+
 private:
   void
   ChooseNormalisation(const Classes & classes);

@@ -41,9 +41,12 @@ LabelCensus::Add(const std::int64_t * values, Index count)
       continue;
     }
     m_Labelled += end - start;
+    ++m_AllRuns;
+    m_Contacts += start > 0 && values[start - 1] != m_Rules.unlabelled && values[start - 1] != NoLabel;
     if (m_Counts.size() <= MaxClasses || value == 0 || value == m_Rules.foreground)
     {
       m_Counts[value] += end - start;
+      ++m_Runs[value];
     }
   }
 }

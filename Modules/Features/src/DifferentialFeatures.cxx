@@ -140,7 +140,6 @@ DifferentialFeatures()
   return { { "gaussian", 2, &NewFeature<Gaussian> },
            { "differential", 1.5, &NewFeature<Differential> },
            { "structure", 2, &NewFeature<Structure> },
-           { "rays", 6, &NewRays },
-           { "ring", 4, &NewRing } };
+           { "rays", 5, &NewRays } };
 }
 } // namespace stackseg

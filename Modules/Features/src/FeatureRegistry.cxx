@@ -9,10 +9,10 @@ namespace stackseg
 namespace
 {
 const FeatureKind &
-FindKind(const std::string & name)
+FindKind(const std::string & name, const std::vector<FeatureKind> & kinds)
 {
   std::string known;
-  for (const FeatureKind & kind : FeatureKinds())
+  for (const FeatureKind & kind : kinds)
   {
     if (name == kind.name)
     {
@@ -34,11 +34,11 @@ RequireScale(const FeatureSpec & spec)
 }
 
 FeatureSpec
-ParseFeature(const std::string & item)
+ParseFeature(const std::string & item, const std::vector<FeatureKind> & kinds)
 {
   const std::size_t colon = item.find(':');
   const std::string name = item.substr(0, item.find_last_not_of(" \t\r\n", colon - 1) + 1);
-  FeatureSpec       spec{ name, FindKind(name).defaultScale };
+  FeatureSpec       spec{ name, FindKind(name, kinds).defaultScale };
   if (colon != std::string::npos)
   {
     std::istringstream scale(item.substr(colon + 1));
@@ -72,19 +72,21 @@ std::unique_ptr<Feature>
 MakeFeature(const FeatureSpec & spec, const FeatureGrid & grid)
 {
   RequireScale(spec);
-  return FindKind(spec.name).make(spec.scale, grid);
+  return FindKind(spec.name, FeatureKinds()).make(spec.scale, grid);
 }
 
 std::vector<FeatureSpec>
-ParseFeatures(const std::string & list)
+ParseFeatures(const std::string & list, const std::vector<FeatureKind> & extraKinds)
 {
+  std::vector<FeatureKind> kinds = extraKinds;
+  kinds.insert(kinds.end(), FeatureKinds().begin(), FeatureKinds().end());
   std::vector<FeatureSpec> specs;
   std::istringstream       items(itksys::SystemTools::LowerCase(list));
   for (std::string item; std::getline(items >> std::ws, item, ',');)
   {
     if (!item.empty())
     {
-      specs.push_back(ParseFeature(item));
+      specs.push_back(ParseFeature(item, kinds));
     }
   }
   return specs;

@@ -1,8 +1,5 @@
 #include "Rays.h"
 
-#include "stackseg/Convolution.h"
-#include "stackseg/Knob.h"
-
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
@@ -86,9 +83,8 @@ Lines(int dimensions)
 class Rays : public Feature
 {
 public:
-  Rays(double length, const FeatureGrid & grid, Index points, double sigma)
-    : m_Points(points)
-    , m_Kernel(sigma > 0.3 ? GaussianKernel(sigma, grid) : SeparableKernel())
+  Rays(double length, const FeatureGrid & grid)
+    : m_Points(static_cast<Index>(std::ceil(length / 2)))
   {
     for (const Direction & line : Lines(grid.dimensions))
     {
@@ -114,7 +110,7 @@ public:
   Vec3
   Radius() const override
   {
-    return Grow(Box::OfSize(RadiusOf(m_Kernel)), m_Reach).hi;
+    return m_Reach;
   }
 
   bool
@@ -124,31 +120,26 @@ public:
   }
 
   void
-  Compute(const Plane & input, const Box & box, const Plane * outputs, Arena & scratch) const override
+  Compute(const Plane & input, const Box & box, const Plane * outputs, Arena &) const override
   {
-    Plane smooth = input;
-    if (m_Kernel[0].Radius() > 0)
-    {
-      smooth = scratch.TakePlane(Grow(box, m_Reach));
-      Correlate(input, m_Kernel, smooth.box, smooth, scratch);
-    }
+
     std::vector<Index> offsets;
     offsets.reserve(m_Taps.size());
     for (const Vec3 & tap : m_Taps)
     {
-      offsets.push_back(tap[0] + tap[1] * smooth.rowStride + tap[2] * smooth.sectionStride);
+      offsets.push_back(tap[0] + tap[1] * input.rowStride + tap[2] * input.sectionStride);
     }
     ForEachRow(box, [&](Index y, Index z) {
       std::array<float *, 6> rows{};
       std::transform(
         outputs, outputs + 6, rows.begin(), [&](const Plane & plane) { return plane.At(box.lo[0], y, z); });
-      HWY_DYNAMIC_DISPATCH(RaysOfRow)(smooth.At(box.lo[0], y, z), offsets, m_Points, box.Size(0), rows.data());
+      HWY_DYNAMIC_DISPATCH(RaysOfRow)(input.At(box.lo[0], y, z), offsets, m_Points, box.Size(0), rows.data());
     });
   }
 
 private:
-  Index             m_Points;
-  SeparableKernel   m_Kernel;
+  Index m_Points;
+
   std::vector<Vec3> m_Taps;
   Vec3              m_Reach{};
 };
@@ -157,12 +148,7 @@ private:
 std::unique_ptr<Feature>
 NewRays(double length, const FeatureGrid & grid)
 {
-  return std::make_unique<Rays>(length, grid, Knob("RP", 3), length * Knob("RS", 0.15));
-}
-std::unique_ptr<Feature>
-NewRing(double length, const FeatureGrid & grid)
-{
-  return std::make_unique<Rays>(length, grid, 1, length * Knob("GS", 0.25));
+  return std::make_unique<Rays>(length, grid);
 }
 } // namespace stackseg
 #endif

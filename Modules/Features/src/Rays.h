@@ -5,13 +5,13 @@
 
 namespace stackseg
 {
-/** Rays in all directions from each voxel, each averaging the smoothed image out to `length`. The components are the
- *  brightest and the darkest line (two opposite rays), then of all lines the brightest darker half and the darkest
- *  brighter half, which tell whether a ridge goes on to both sides, and last the brightest and the darkest ray. */
+/** Rays in all directions from each voxel, each the mean of about every second voxel out to `length`. The components
+ * are the brightest and the darkest line (two opposite rays), then of all lines the brightest darker half and the
+ * darkest brighter half, which tell whether a ridge goes on to both sides, and last the brightest and the darkest ray.
+ */
 std::unique_ptr<Feature>
 NewRays(double length, const FeatureGrid & grid);
-std::unique_ptr<Feature>
-NewRing(double length, const FeatureGrid & grid);
+
 } // namespace stackseg
 
 #endif

@@ -19,9 +19,10 @@ enum class Dimensions
 const char *
 NameOf(Dimensions dimensions);
 
-constexpr int MaxLevels = 8;
-constexpr int MaxStages = 8;
-constexpr int MaxChannels = 256;
+constexpr int         MaxLevels = 8;
+constexpr int         MaxStages = 8;
+constexpr int         MaxChannels = 256;
+constexpr std::size_t MaxTerms = 256;
 
 /** The image, or a classifier's output, at one level of the pyramid. Level 0 is full resolution. */
 struct MapId
@@ -90,6 +91,9 @@ struct Cascade
 
   /** The z step in pixels, for 3D features. */
   double sectionStep = 1;
+
+  /** Context and labels go up the pyramid by their maximum, as in the paper, or else by their mean. */
+  bool maxPooling = true;
 
   Classes                 classes;
   std::vector<ClassStyle> styles; // One for each class.

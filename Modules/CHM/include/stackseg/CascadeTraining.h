@@ -35,8 +35,9 @@ struct TrainingOptions
   /** As ParseFeatures reads them, with "patch:RADIUS" and "stencil:RADIUS" for the pixels themselves. */
   std::optional<std::string> features;
 
-  /** Drops the first stage that doesn't raise the held-back score, and stops there. */
-  bool stopEarly = true;
+  /** Training stops at, and drops, the first stage that raises the held-back score by less than this. The default
+   * allows for the score's noise; -1 keeps every stage. */
+  double minimumGain = -0.005;
 
   std::uint64_t seed = 0;
 

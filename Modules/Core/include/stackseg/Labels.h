@@ -62,8 +62,31 @@ public:
     return m_Labelled;
   }
 
+  /** The number of unbroken runs along x: of each value in Counts(), and of all labelled values. */
+  const std::map<std::int64_t, Index> &
+  Runs() const
+  {
+    return m_Runs;
+  }
+
+  Index
+  AllRuns() const
+  {
+    return m_AllRuns;
+  }
+
+  /** How many runs follow one of another labelled value without a gap. */
+  Index
+  Contacts() const
+  {
+    return m_Contacts;
+  }
+
 private:
   LabelRules                    m_Rules;
+  std::map<std::int64_t, Index> m_Runs;
+  Index                         m_AllRuns = 0;
+  Index                         m_Contacts = 0;
   Index                         m_Labelled = 0;
   std::map<std::int64_t, Index> m_Counts;
 };

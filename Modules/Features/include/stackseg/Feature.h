@@ -101,9 +101,10 @@ FeatureKinds();
 std::unique_ptr<Feature>
 MakeFeature(const FeatureSpec & spec, const FeatureGrid & grid);
 
-/** Reads a list such as "hessian:2, sobel". A name without a scale gets its default. */
+/** Reads a list such as "hessian:2, sobel". A name without a scale gets its default. `extraKinds` are
+ *  further names that the caller understands. */
 std::vector<FeatureSpec>
-ParseFeatures(const std::string & list);
+ParseFeatures(const std::string & list, const std::vector<FeatureKind> & extraKinds = {});
 
 /** "hessian:2" */
 std::string

@@ -1,0 +1,177 @@
+#include "Presets.h"
+
+#include "stackseg/Knob.h"
+
+#include <cmath>
+#include <sstream>
+
+namespace stackseg
+{
+namespace
+{
+constexpr Index Million = 1000000;
+
+Design
+Fast(bool volume)
+{
+  Design design;
+  design.image = { "pixel, differential:1.2, rays:5", "differential:1.2, structure:1.5" };
+  design.fineContext = { "pixel, differential:1.2, rays:4", "differential:1.2" };
+  design.coarseContext = { "pixel, differential:1, rays:3" };
+  if (volume) // Smaller, since a halo costs its cube.
+  {
+    design.image = { "stencil:1, differential:0.8, differential:1.6, rays:4", "differential:0.8" };
+    design.fineContext = { "stencil:1, differential:1.2, rays:3" };
+    design.coarseContext = { "pixel, differential:0.8" };
+  }
+  design.network.learningRate = 0.015;
+  design.network.weightDecay = 0.005;
+  design.pixels = 24 * Million;
+  design.samples = Million;
+  design.samplesSeen = 6 * Million;
+  return design;
+}
+
+Design
+Accurate(bool volume)
+{
+  Design design = Fast(volume);
+  if (!volume)
+  {
+    design.image = { "stencil:1, differential:1, differential:2, structure:1.5, rays:4, rays:8",
+                     "differential:2, structure:1.5" };
+    design.fineContext = { "pixel, differential:1, differential:2, rays:4, rays:9", "differential:2" };
+  }
+  design.stages = 3;
+  design.fineSize = { 8, 6 };
+  design.pixels = 40 * Million;
+  design.samples = 3 * Million;
+  design.samplesSeen = 16 * Million;
+  return design;
+}
+
+Design
+Paper()
+{
+  Design design;
+  design.image = { "patch:10, haar, hog, sift, gabor, canny, radon" };
+  design.fineContext = design.coarseContext = { "stencil:7" };
+  design.upsampleContext = true;
+  design.stages = 3;
+  design.levels = 5;
+  design.fineSize = design.coarseSize = { 24, 24 };
+  design.network.loss = Loss::Quadratic;
+  design.network.dropout = true;
+  design.network.learningRate = 0.002;
+  design.pixels = 16 * Million;
+  design.samples = Million;
+  design.samplesSeen = 3 * Million;
+  return design;
+}
+
+/** Strokes say nothing of an object's outline, so coarse classifiers have nothing true to learn, and later ones would
+ *  trust them. Every classifier stays at full resolution, and gets its reach from wide features instead. */
+void
+AdaptToStrokes(Design & design, bool volume)
+{
+  if (!volume)
+  {
+    design.image = { "differential:1.5, differential:3, structure:1.5, structure:3, rays:6",
+                     "differential:3, structure:3, rays:6",
+                     "differential:3, structure:3" };
+    design.fineContext = { "differential:2, differential:4, rays:6, rays:12", "differential:4" };
+  }
+  design.maxPooling = false;
+  design.levels = 1;
+  design.network.learningRate = 0.01;
+  design.network.weightDecay = 0.1;
+}
+
+/** Enough for context to span the objects, as long as the coarsest level has something to look at. */
+int
+LevelsFor(const LabelSurvey & survey, int extra)
+{
+  const bool volume = survey.dimensions == Dimensions::Three;
+  Index      longestSide = 0;
+  for (const ImageShape & shape : survey.shapes)
+  {
+    longestSide = std::max({ longestSide, shape.size[0], shape.size[1] });
+  }
+  const auto spanning = static_cast<int>(std::log2(1.25 * survey.objectWidth));
+  const auto fitting = static_cast<int>(std::log2(std::max<Index>(longestSide / 4, 2)));
+  return std::min((volume ? std::clamp(spanning, 2, 4) : std::clamp(spanning, 3, 5)) + extra, fitting);
+}
+
+void
+Over(Reading & r, const char * name)
+{
+  std::string t = KnobText(name, "");
+  if (t.empty())
+  {
+    return;
+  }
+  for (auto [a, b] : { std::pair{ "D", "differential:" },
+                       { "S", "structure:" },
+                       { "R", "rays:" },
+                       { "T", "stencil:" },
+                       { "P", "pixel" },
+                       { "G", "gaussian:" },
+                       { "Z", "neighbours:" } })
+  {
+    for (std::size_t i; (i = t.find(a)) != std::string::npos;)
+    {
+      t.replace(i, 1, b);
+    }
+  }
+  r.clear();
+  std::istringstream s(t);
+  for (std::string w; std::getline(s, w, '/');)
+  {
+    r.push_back(w);
+  }
+}
+} // namespace
+
+Design
+DesignFor(Preset preset, const LabelSurvey & survey)
+{
+  const bool volume = survey.dimensions == Dimensions::Three;
+  Design     design = preset == Preset::Paper ? Paper() : preset == Preset::Accurate ? Accurate(volume) : Fast(volume);
+  if (preset != Preset::Paper)
+  {
+    design.levels = LevelsFor(survey, preset == Preset::Accurate && !volume ? 1 : 0);
+    if (survey.strokes)
+    {
+      AdaptToStrokes(design, volume);
+    }
+    // The fewer the labels, the more copies and noise it takes to keep a network from learning them by heart.
+    const double scarcity = std::clamp(std::log10(1e6 / survey.labelledPixels) / 2, 0.0, 1.0);
+    design.copies = (preset == Preset::Accurate ? 4 : 1) + static_cast<int>(9 * scarcity);
+    design.network.inputNoise = (survey.strokes ? 0.6 : 0.1) * scarcity;
+  }
+  if (survey.dimensions == Dimensions::Sections) // Sections are far apart, so only their coarse layout carries over.
+  {
+    design.fineContext.resize(std::max<std::size_t>(design.fineContext.size(), 2));
+    design.fineContext[1] += ", neighbours:2";
+    design.image[0] += ", neighbours:1";
+  }
+  design.samplesSeen = std::min(design.samplesSeen, survey.labelledPixels * (survey.strokes ? 400 : 100));
+
+  Over(design.image, "IMG");
+  Over(design.fineContext, "CTX");
+  Over(design.coarseContext, "CTXC");
+  design.stages = Knob("ST", design.stages);
+  design.levels = Knob("L", design.levels);
+  design.copies = Knob("COPIES", design.copies);
+  design.maxPooling = Knob("MAXP", design.maxPooling);
+  design.fineSize = { Knob("N", design.fineSize.first), Knob("M", design.fineSize.second) };
+  design.coarseSize = { Knob("NC", design.coarseSize.first), Knob("MC", design.coarseSize.second) };
+  design.network.learningRate = Knob("LR", design.network.learningRate);
+  design.network.weightDecay = Knob("WD", design.network.weightDecay);
+  design.network.inputNoise = Knob("NOISE", design.network.inputNoise);
+  design.network.loss = Loss(Knob("QUAD", int(design.network.loss)));
+  design.samples = Knob("SAMP", design.samples / 1e6) * 1e6;
+  design.samplesSeen = Knob("SEEN", design.samplesSeen / 1e6) * 1e6;
+  return design;
+}
+} // namespace stackseg

@@ -1,1 +1,2 @@
 stackseg_add_program(ClusterTextures ClusterTextures.cxx)
+stackseg_add_program(SegmentMembranes SegmentMembranes.cxx)

@@ -1,5 +1,7 @@
 #include "Commands.h"
+#include "stackseg/CascadeSummary.h"
 #include "stackseg/ClusterModel.h"
+#include "stackseg/LDNNModel.h"
 #include "stackseg/Document.h"
 
 #include <nlohmann/json.hpp>
@@ -13,8 +15,24 @@ using Path = std::filesystem::path;
 
 /** A saved model, by the kind that its first line states. */
 Json
-DescribeDocument(const CommonOptions &, const Path & path, const std::string & kind)
+DescribeDocument(const CommonOptions & common, const Path & path, const std::string & kind)
 {
+  if (kind == "chm")
+  {
+    Json        summary = Json::parse(Summary(Cascade::Decode(ReadDocumentBytes(path), path.string())));
+    const Index least = summary["least_memory_bytes"].get<Index>() + (common.memory - common.EngineMemory(0));
+    summary["least_memory_bytes"] = least;
+    summary["least_memory"] = DescribeBytes(least) + " for sections of 1024×1024";
+    return summary;
+  }
+  if (kind == "ldnn")
+  {
+    const LDNNModel model = LDNNModel::Decode(ReadDocumentBytes(path), path.string());
+    return { { "format", "LDNN classifier" },
+             { "features", model.network.inputs },
+             { "label_values", model.classes.values },
+             { "network", { model.network.shape.groups, model.network.shape.groupSize } } };
+  }
   if (kind == "pflicm")
   {
     return Json::parse(ClusterModel::Load(path).Summary());

@@ -23,6 +23,7 @@ struct Distortion
     , bend(random.Uniform(-1, 1) * 0.1)
     , gain(std::exp(random.Uniform(-1, 1) * 0.1))
     , offset(random.Uniform(-1, 1) * 0.15)
+    , padded(random.Uniform() < Knob("APAD", 1))
   {}
 
   double angle;
@@ -33,6 +34,7 @@ struct Distortion
   float  bend; // Like a gamma.
   float  gain;
   float  offset;
+  bool   padded; // What is turned in from beyond the edge is blank, as after alignment, rather than mirrored.
 };
 
 /** Catmull-Rom weights. A linear blend would smooth every copy's noise away. */
@@ -101,12 +103,20 @@ Distort(const Crop & crop, const Normalisation & rules, Symmetry symmetry, Rando
     {
       const double across = x - size[0] / 2.0;
       const double down = y - size[1] / 2.0;
-      const double fromX = Folded(size[0] / 2.0 + (cosine * across - sine * down) * d.stretch, size[0]);
-      const double fromY = Folded(size[1] / 2.0 + (sine * across + cosine * down) / d.stretch, size[1]);
-      const Index  left = static_cast<Index>(fromX + 1) - 1;
-      const Index  top = static_cast<Index>(fromY + 1) - 1;
-      const auto   alongX = CubicWeights(static_cast<float>(fromX - left));
-      const auto   alongY = CubicWeights(static_cast<float>(fromY - top));
+      const double rawX = size[0] / 2.0 + (cosine * across - sine * down) * d.stretch;
+      const double rawY = size[1] / 2.0 + (sine * across + cosine * down) / d.stretch;
+      const double fromX = Folded(rawX, size[0]);
+      const double fromY = Folded(rawY, size[1]);
+      if (d.padded && (fromX != rawX || fromY != rawY))
+      {
+        out = std::fill_n(out, planes.size(), 0);
+        *label++ = Classes::Unlabelled;
+        continue;
+      }
+      const Index left = static_cast<Index>(fromX + 1) - 1;
+      const Index top = static_cast<Index>(fromY + 1) - 1;
+      const auto  alongX = CubicWeights(static_cast<float>(fromX - left));
+      const auto  alongY = CubicWeights(static_cast<float>(fromY - top));
       for (const Plane & plane : planes)
       {
         const float *        corner = plane.At(left - 1, top - 1, z);

@@ -1,0 +1,153 @@
+#ifndef stackseg_itkCHMSegmentationFilter_h
+#define stackseg_itkCHMSegmentationFilter_h
+
+#include "itkCHMModel.h"
+#include "itkClassifyingImageFilter.h"
+#include "stackseg/Memory.h"
+
+namespace itk
+{
+/** \class CHMSegmentationFilter
+ * \brief Segments a 2D or 3D image with a trained CHMModel (Algorithm 2 of the CHM paper).
+ *
+ * The input has scalar, RGB or vector pixels. The filter streams: it asks for the requested region and the model's
+ * halo. Where that is less than whole sections, it first reads bands of those sections for their intensity statistics,
+ * which it keeps until the input changes. The result is the same, bit for bit, in any pieces and on any number of
+ * threads.
+ *
+ * The input should have the pixel size that the model was trained at. ITK images carry no unit, so this is not checked.
+ *
+ * \ingroup StackSeg
+ */
+template <typename TInputImage,
+          typename TProbabilityImage = Image<float, TInputImage::ImageDimension>,
+          typename TLabelImage = Image<unsigned char, TInputImage::ImageDimension>>
+class ITK_TEMPLATE_EXPORT CHMSegmentationFilter
+  : public ClassifyingImageFilter<TInputImage, TProbabilityImage, TLabelImage>
+{
+public:
+  ITK_DISALLOW_COPY_AND_MOVE(CHMSegmentationFilter);
+
+  using Self = CHMSegmentationFilter;
+  using Superclass = ClassifyingImageFilter<TInputImage, TProbabilityImage, TLabelImage>;
+  using Pointer = SmartPointer<Self>;
+  using ConstPointer = SmartPointer<const Self>;
+
+  /** By section, counted from the image's first; a 3D model has one entry, at 0. */
+  using StatisticsType = std::map<stackseg::Index, stackseg::IntensityStatistics>;
+
+  itkNewMacro(Self);
+  itkTypeMacro(CHMSegmentationFilter, ClassifyingImageFilter);
+
+  itkSetConstObjectMacro(Model, CHMModel);
+  itkGetConstObjectMacro(Model, CHMModel);
+
+  /** Working memory in bytes, besides the input and the outputs. Default half of the machine's. It changes no result.
+   */
+  stacksegOptionMacro(MemoryBudget, stackseg::Index, m_MemoryBudget);
+
+  /** Statistics to use instead of measuring, as when the input is a part of a larger image. Default none. */
+  stacksegOptionMacro(IntensityStatistics, StatisticsType, m_GivenStatistics);
+
+  /** Those given, and those measured so far. */
+  StatisticsType
+  GetKnownIntensityStatistics() const
+  {
+    return m_Segmenter ? m_Segmenter->Statistics() : m_GivenStatistics;
+  }
+
+  ModifiedTimeType
+  GetMTime() const override
+  {
+    return std::max(Superclass::GetMTime(), m_Model ? m_Model->GetMTime() : 0);
+  }
+
+  void
+  UpdateOutputData(DataObject * output) override
+  {
+    // The pass for statistics has to come before the input is updated for the region itself.
+    const stackseg::Box box = this->GetRequestedBox();
+    const auto          image = stackseg::SourceOf(this->GetInput(), "the image");
+    const auto          mask = stackseg::SourceOf(this->GetMaskImage(), "the mask");
+    this->GetSegmenter().Measure(*image, mask.get(), box);
+    this->GenerateInputRequestedRegion();
+    for (DataObject * input : this->GetInputs())
+    {
+      if (input != nullptr)
+      {
+        input->PropagateRequestedRegion();
+      }
+    }
+    Superclass::UpdateOutputData(output);
+  }
+
+protected:
+  CHMSegmentationFilter() = default;
+
+  const stackseg::Classes &
+  GetClasses() const override
+  {
+    return this->GetCascade().classes;
+  }
+
+  void
+  GenerateInputRequestedRegion() override
+  {
+    this->RequestInputs(this->GetSegmenter().InputBox(this->GetRequestedBox()));
+  }
+
+  void
+  GenerateData() override
+  {
+    const auto * mask = this->GetMaskImage();
+    m_Segmenter->Segment(stackseg::BufferOf(*this->GetInput()),
+                         mask ? stackseg::BufferOf(*mask) : stackseg::PixelBuffer(),
+                         this->GetRequestedBox(),
+                         this->AllocateClassOutputs(),
+                         { stackseg::ThreadsOf(*this), m_MemoryBudget },
+                         stackseg::ProgressOf(this));
+  }
+
+  void
+  PrintSelf(std::ostream & os, Indent indent) const override
+  {
+    Superclass::PrintSelf(os, indent);
+    itkPrintSelfObjectMacro(Model);
+    os << indent << "MemoryBudget: " << m_MemoryBudget << '\n';
+  }
+
+private:
+  const stackseg::Cascade &
+  GetCascade() const
+  {
+    if (!m_Model)
+    {
+      throw stackseg::Error("CHMSegmentationFilter has no model. Give it one with SetModel().");
+    }
+    return m_Model->GetCascade();
+  }
+
+  /** Made anew, without its measured statistics, whenever the filter, the model or an input has changed. */
+  stackseg::Segmenter &
+  GetSegmenter()
+  {
+    const ModifiedTimeType changed = std::max(
+      { this->GetMTime(), stackseg::ContentTime(this->GetInput()), stackseg::ContentTime(this->GetMaskImage()) });
+    if (!m_Segmenter || changed != m_SegmenterTime)
+    {
+      m_Segmenter = std::make_unique<stackseg::Segmenter>(this->GetCascade(), stackseg::ShapeOf(*this->GetInput()));
+      m_Segmenter->Statistics() = m_GivenStatistics;
+      m_SegmenterTime = changed;
+    }
+    return *m_Segmenter;
+  }
+
+  CHMModel::ConstPointer               m_Model;
+  stackseg::Index                      m_MemoryBudget = stackseg::DefaultMemoryBudget();
+  StatisticsType                       m_GivenStatistics;
+  std::unique_ptr<stackseg::Segmenter> m_Segmenter;
+  ModifiedTimeType                     m_SegmenterTime = 0;
+};
+} // namespace itk
+
+#endif

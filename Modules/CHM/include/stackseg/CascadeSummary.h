@@ -1,0 +1,13 @@
+#ifndef stackseg_CascadeSummary_h
+#define stackseg_CascadeSummary_h
+
+#include "stackseg/Cascade.h"
+
+namespace stackseg
+{
+/** A JSON object that describes a model to people and scripts: classes, dimensions, size, halo and least memory. */
+std::string
+Summary(const Cascade & cascade);
+} // namespace stackseg
+
+#endif

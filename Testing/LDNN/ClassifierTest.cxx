@@ -1,0 +1,172 @@
+#include "ScratchFolder.h"
+
+#include "itkLDNNClassifier.h"
+#include "stackseg/Random.h"
+
+#include "itkStreamingImageFilter.h"
+
+#include <gmock/gmock.h>
+
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+namespace
+{
+using Classifier = itk::LDNNClassifier<>;
+using Table = Classifier::TableType;
+
+/** Points in a square, whose class 7 is two opposite quadrants. With three classes, -1 is a disc in the middle. */
+struct Quadrants
+{
+  Quadrants(int rows, int classes, std::uint64_t seed)
+    : x(rows, 2)
+    , y(rows)
+  {
+    stackseg::Random random(seed);
+    for (int i = 0; i < rows; ++i)
+    {
+      x.row(i) << random.Uniform(-1, 1), random.Uniform(-1, 1);
+      y[i] = classes == 3 && x.row(i).norm() < 0.5 ? -1 : x(i, 0) * x(i, 1) > 0 ? 7 : 0;
+    }
+  }
+
+  double
+  Accuracy(const Classifier * classifier) const
+  {
+    return (classifier->Predict(x).array() == y.array()).cast<double>().mean();
+  }
+
+  Table           x;
+  Eigen::VectorXi y;
+};
+
+Classifier::Pointer
+Trained(const Quadrants & data, const std::function<void(Classifier &)> & adjust = [](Classifier &) {})
+{
+  auto classifier = Classifier::New();
+  classifier->SetNumberOfEpochs(300);
+  adjust(*classifier);
+  classifier->Train(data.x, data.y);
+  return classifier;
+}
+} // namespace
+
+TEST(LDNNClassifier, LearnsUnionsOfConvexRegionsWithEachLossAndWithDropout)
+{
+  const Quadrants train(3000, 2, 1);
+  const Quadrants test(2000, 2, 2);
+  EXPECT_GT(test.Accuracy(Trained(train)), 0.97);
+  EXPECT_GT(test.Accuracy(Trained(train, [](Classifier & c) { c.SetLoss(stackseg::Loss::Quadratic); })), 0.97);
+  const auto withDropout = Trained(train, [](Classifier & c) { c.SetDropout(true); });
+  EXPECT_TRUE(withDropout->GetModel().network.shape.squareRoots);
+  EXPECT_GT(test.Accuracy(withDropout), 0.93);
+}
+
+TEST(LDNNClassifier, SeveralClassesKeepTheirValuesAndSumToOne)
+{
+  const auto      classifier = Trained(Quadrants(3000, 3, 1));
+  const Quadrants test(2000, 3, 2);
+  EXPECT_GT(test.Accuracy(classifier), 0.95);
+  EXPECT_LT((classifier->PredictProbabilities(test.x).rowwise().sum().array() - 1).abs().maxCoeff(), 1e-5);
+}
+
+TEST(LDNNClassifier, FeaturesNeedNoScaling)
+{
+  Quadrants data(3000, 2, 1);
+  data.x.col(0) = data.x.col(0).array() * 1e3F + 1e7F;
+  data.x.col(1) *= 1e-9F;
+  EXPECT_GT(data.Accuracy(Trained(data)), 0.97);
+}
+
+TEST(LDNNClassifier, WeightsShiftTheProbability)
+{
+  const Table           x = Table::Zero(200, 1);
+  const Eigen::VectorXi y = Eigen::VectorXi::LinSpaced(200, 0, 199).array() / 100;
+  const auto            classifier = Classifier::New();
+  classifier->SetNumberOfGroups(2);
+  classifier->SetGroupSize(2);
+  classifier->Train(x, y, 1 + 2 * y.cast<float>().array());
+  EXPECT_NEAR(classifier->PredictProbabilities(x)(0, 1), 0.75, 0.02);
+}
+
+TEST(LDNNClassifier, TheSeedAndNotTheThreadsDecideTheModel)
+{
+  const Quadrants data(500, 3, 1);
+  const auto      model = [&](int threads, int seed) {
+    return Trained(data,
+                   [=](Classifier & c) {
+                     c.SetNumberOfWorkUnits(threads);
+                     c.SetSeed(seed);
+                   })
+      ->GetModel()
+      .Encode();
+  };
+  EXPECT_EQ(model(1, 0), model(3, 0));
+  EXPECT_NE(model(1, 0), model(1, 1));
+}
+
+TEST(LDNNClassifier, ALoadedClassifierGivesTheSameAnswers)
+{
+  const stackseg::ScratchFolder folder;
+  const Quadrants               data(500, 3, 1);
+  const auto                    saved = Trained(data);
+  const auto                    loaded = Classifier::New();
+  saved->Save(folder / "a.ldnn");
+  loaded->Load(folder / "a.ldnn");
+  EXPECT_EQ(loaded->PredictProbabilities(data.x), saved->PredictProbabilities(data.x));
+  EXPECT_EQ(loaded->Predict(data.x), saved->Predict(data.x));
+}
+
+TEST(LDNNClassifier, BadTablesAreRefused)
+{
+  Quadrants  data(50, 2, 1);
+  const auto classifier = Trained(data);
+  const auto says = [](const char * text) { return ThrowsMessage<stackseg::Error>(HasSubstr(text)); };
+  EXPECT_THAT([&] { Classifier::New()->Predict(data.x); }, says("not been trained"));
+  EXPECT_THAT([&] { classifier->Predict(data.x.leftCols(1)); }, says("trained on 2 features"));
+  EXPECT_THAT([&] { classifier->Train(data.x, data.y.head(9)); }, says("as many labels"));
+  EXPECT_THAT([&] { classifier->Train(data.x, data.y * 0); }, says("one class only"));
+  EXPECT_THAT([&] { classifier->Train(data.x, data.y, -Eigen::VectorXf::Ones(50)); }, says("not negative"));
+  data.x(7, 1) = NAN;
+  EXPECT_THAT([&] { classifier->Train(data.x, data.y); }, says("sample 7"));
+  EXPECT_THAT([&] { classifier->Predict(data.x); }, says("NaN"));
+}
+
+TEST(LDNNClassifier, LearnsFromAnImageAndStreamsIt)
+{
+  using FeatureImage = itk::VectorImage<float, 2>;
+  using LabelImage = itk::Image<unsigned char, 2>;
+  const Quadrants           data(61 * 47, 2, 1);
+  const itk::ImageRegion<2> region({ { 5, -3 } }, { { 61, 47 } });
+  const auto                features = FeatureImage::New();
+  const auto                labels = LabelImage::New();
+  const auto                mask = LabelImage::New();
+  features->SetVectorLength(2);
+  for (itk::ImageBase<2> * image : std::initializer_list<itk::ImageBase<2> *>{ features, labels, mask })
+  {
+    image->SetRegions(region);
+    image->Allocate();
+  }
+  std::copy_n(data.x.data(), data.x.size(), features->GetBufferPointer());
+  std::copy_n(data.y.data(), data.y.size(), labels->GetBufferPointer());
+  mask->FillBuffer(1);
+  std::fill_n(mask->GetBufferPointer(), 100, 0);
+
+  const auto classifier = Classifier::New();
+  classifier->SetNumberOfEpochs(300);
+  classifier->SetMaximumNumberOfSamples(2000);
+  classifier->Train(features.GetPointer(), labels.GetPointer());
+  EXPECT_GT(data.Accuracy(classifier), 0.96);
+
+  classifier->SetInput(features);
+  classifier->SetMaskImage(mask);
+  const auto streamer = itk::StreamingImageFilter<LabelImage, LabelImage>::New();
+  streamer->SetInput(classifier->GetLabelOutput());
+  streamer->SetNumberOfStreamDivisions(5);
+  streamer->Update();
+  Eigen::VectorXi expected = classifier->Predict(data.x);
+  expected.head(100).setZero();
+  EXPECT_TRUE(
+    std::equal(expected.data(), expected.data() + expected.size(), streamer->GetOutput()->GetBufferPointer()));
+  EXPECT_LT(classifier->GetOutput()->GetBufferedRegion().GetSize(1), 47U);
+}

@@ -37,7 +37,8 @@ public:
       options.image = arguments.images[i];
       options.mask = arguments.masks.empty() ? Path() : arguments.masks[i];
       const InputSet & inputs = m_Inputs.emplace_back(options);
-      if (arguments.training.dimensions.value_or(Dimensions::Two) != Dimensions::Two)
+      const Dimensions unstated = options.read.voxelSize[2] > 0 ? Dimensions::Three : Dimensions::Two;
+      if (arguments.training.dimensions.value_or(unstated) != Dimensions::Two)
       {
         inputs.RequireStatedMode("a model with depth looks at neighbouring sections");
       }
@@ -130,6 +131,7 @@ Train(TrainArguments & arguments, const CommonOptions & common)
 
   nlohmann::ordered_json result{ { "model", arguments.model.string() } };
   Cascade                cascade;
+  try
   {
     ProgressBar bar(common, "Training");
     const auto  report = [&](const ClassifierReport & each) {
@@ -145,6 +147,11 @@ Train(TrainArguments & arguments, const CommonOptions & common)
                            arguments.training,
                            { common.threads, common.EngineMemory(files.readerBytes) },
                            { bar.Callback(), report, [&](const std::string & note) { Log(common, note); } });
+  }
+  catch (const TooLittleMemory & shortage)
+  {
+    common.EngineMemory(files.readerBytes, shortage.least); // Names the --memory that would do.
+    throw;
   }
   NameClasses(cascade, files.segments);
   WriteBytes(file, cascade.Encode());

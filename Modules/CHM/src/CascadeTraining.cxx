@@ -48,8 +48,7 @@ FitToMemory(Recipe & recipe, const LabelSurvey & survey, const Resources & resou
                                           std::min(pixels, perPixel * LeastTrainingPixels));
   if (resources.memory < least)
   {
-    throw Error(
-      "training this model needs at least ", DescribeBytes(least), " besides the program itself. Raise --memory.");
+    throw TooLittleMemory(least);
   }
 
   // Memory for threads is set aside whether or not they are used, so that their number can't change the model.

@@ -238,7 +238,7 @@ Segmenter::Stream(PixelSource &       image,
 {
   if (const Index least = LeastMemory(region, types, mask); resources.memory < least)
   {
-    throw Error("this model needs at least ", DescribeBytes(least), " of memory on ", m_State->shape.name, ".");
+    throw TooLittleMemory(least);
   }
   const Tiling::PixelBytes  bytes = m_State->BytesPerPixel(types, mask);
   const Vec3                size = m_State->tiling.ChoosePiece(region.Size(), bytes, resources);

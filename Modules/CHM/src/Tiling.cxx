@@ -90,7 +90,7 @@ Tiling::ChooseTiles(const Vec3 & size, const Resources & resources) const
   const Index least = MapBytes(smallest);
   if (resources.memory < least + m_Scratch)
   {
-    throw Error("this model needs at least ", DescribeBytes(least + m_Scratch), " of working memory on this image.");
+    throw TooLittleMemory(least + m_Scratch);
   }
   const Index affordable = std::min(resources.memory - least, resources.memory / 2) / m_Scratch;
   Tiles       tiles{ { size[0], size[1], flat ? 1 : size[2] },

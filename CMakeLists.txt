@@ -1,15 +1,28 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(StackSeg VERSION 0.1.0 LANGUAGES C CXX) # ITK's HDF5 needs C.
 
-option(StackSeg_BUILD_PROGRAMS "Build the stackseg command and the examples" ON)
-option(StackSeg_BUILD_TESTS "Build the tests and benchmarks" ON)
+# As a part of ITK or of another project, only the library is built by default.
+option(StackSeg_BUILD_PROGRAMS "Build the stackseg command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(StackSeg_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(StackSeg_INSTALL "Install the library, its headers and the programs" ON)
 
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo, MinSizeRel or Debug" FORCE)
+endif()
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
+set(StackSeg_PARTS Core Features LDNN CHM Clustering Evaluation IO) # Each uses only those before it.
+list(TRANSFORM StackSeg_PARTS REPLACE .+ ${StackSeg_SOURCE_DIR}/Modules/\\0/include OUTPUT_VARIABLE StackSeg_INCLUDE_DIRS)
+
+include(CMake/StackSegITK.cmake)
+include(CMake/StackSegDependencies.cmake)
 include(CMake/StackSegModule.cmake)
 add_subdirectory(Modules)
+if(StackSeg_INSTALL)
+  include(CMake/StackSegInstall.cmake)
+endif()
 if(StackSeg_BUILD_PROGRAMS)
   add_subdirectory(Examples)
 endif()

@@ -1,10 +1,3 @@
-# Finds the ITK modules that itk-module.cmake names. An installed ITK has no itk_module(), so this stands in for it.
-macro(itk_module name)
-  cmake_parse_arguments(StackSeg_ITK "EXCLUDE_FROM_DEFAULT" "DESCRIPTION" "DEPENDS" ${ARGN})
-endmacro()
-include(${StackSeg_SOURCE_DIR}/itk-module.cmake)
-find_package(ITK 5.2 REQUIRED COMPONENTS ${StackSeg_ITK_DEPENDS})
-
 function(stackseg_set_warnings target)
   if(NOT MSVC)
     target_compile_options(${target} PRIVATE -Wall -Wextra)
@@ -19,4 +12,17 @@ function(stackseg_add_program name)
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     target_link_options(${name} PRIVATE LINKER:--as-needed) # Each ITK library loaded adds to start-up.
   endif()
+endfunction()
+
+# The installed program finds its libraries where they were linked, without LD_LIBRARY_PATH.
+function(stackseg_install_program name)
+  if(NOT StackSeg_INSTALL)
+    return()
+  endif()
+  set_property(TARGET ${name} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
+  if(StackSeg_IS_ITK_MODULE AND BUILD_SHARED_LIBS) # ITK's libraries then move with the prefix.
+    cmake_path(RELATIVE_PATH ITK_INSTALL_LIBRARY_DIR BASE_DIRECTORY ${ITK_INSTALL_RUNTIME_DIR} OUTPUT_VARIABLE lib)
+    set_property(TARGET ${name} APPEND PROPERTY INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${lib})
+  endif()
+  install(TARGETS ${name} RUNTIME DESTINATION ${StackSeg_INSTALL_RUNTIME_DIR} COMPONENT Runtime)
 endfunction()

@@ -1,14 +1,22 @@
-find_package(hwy REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 # Static, so that a program carries only the parts that it calls.
 add_library(StackSeg STATIC)
 add_library(StackSeg::StackSeg ALIAS StackSeg)
 set_target_properties(StackSeg PROPERTIES POSITION_INDEPENDENT_CODE ON)
 stackseg_set_warnings(StackSeg)
 target_compile_features(StackSeg PUBLIC cxx_std_17)
-target_include_directories(StackSeg SYSTEM PUBLIC ${ITK_INCLUDE_DIRS})
-target_link_libraries(StackSeg PUBLIC ${ITK_LIBRARIES} PRIVATE hwy::hwy nlohmann_json::nlohmann_json)
+target_include_directories(StackSeg PUBLIC "$<BUILD_INTERFACE:${StackSeg_INCLUDE_DIRS}>")
+foreach(folder ${StackSeg_ITK_INCLUDE_DIRS})
+  target_include_directories(StackSeg SYSTEM PUBLIC $<BUILD_INTERFACE:${folder}>)
+endforeach()
+target_link_libraries(
+  StackSeg
+  PUBLIC ${StackSeg_ITK_LIBRARIES}
+  PRIVATE BZip2::BZip2 EXPAT::EXPAT hwy::hwy nlohmann_json::nlohmann_json StackSeg::isal Threads::Threads TIFF::TIFF
+)
+if(TARGET zlib-ng::zlib)
+  target_link_libraries(StackSeg PRIVATE zlib-ng::zlib)
+  set_property(SOURCE IO/src/Cursor.cxx APPEND PROPERTY COMPILE_DEFINITIONS STACKSEG_ZLIB_NG)
+endif()
 
 # Kernels keep vectors in arrays, which sizeless vectors forbid; the x86 targets left out would add only build time.
 target_compile_definitions(
@@ -18,18 +26,14 @@ target_compile_definitions(
 if(NOT MSVC)
   # Only explicit fused multiply-adds, so that a pixel's value never depends on how a loop was unrolled.
   target_compile_options(StackSeg PRIVATE -ffp-contract=off -fno-math-errno)
+  # A project that names no build type would otherwise get an engine too slow to use.
+  target_compile_options(StackSeg PRIVATE "$<$<CONFIG:>:-O3;-DNDEBUG>")
 endif()
 
-# Each part uses only those before it.
-foreach(part Core Features LDNN CHM Clustering Evaluation IO)
+foreach(part ${StackSeg_PARTS})
   file(GLOB sources CONFIGURE_DEPENDS ${part}/src/*.cxx)
   target_sources(StackSeg PRIVATE ${sources})
-  target_include_directories(
-    StackSeg
-    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/${part}/include>
-    PRIVATE ${part}/src
-  )
-  include(${part}/Dependencies.cmake OPTIONAL)
+  target_include_directories(StackSeg PRIVATE ${part}/src)
 endforeach()
 
 if(StackSeg_BUILD_PROGRAMS)

@@ -1,0 +1,18 @@
+# A lab's project, which gets StackSeg in one of three ways.
+cmake_minimum_required(VERSION 3.21)
+project(Lab LANGUAGES C CXX)
+add_executable(SegmentMembranes SegmentMembranes.cxx)
+
+if(FROM STREQUAL "prefix")
+  find_package(StackSeg 0.1 REQUIRED)
+  target_link_libraries(SegmentMembranes PRIVATE StackSeg::StackSeg)
+elseif(FROM STREQUAL "git")
+  include(FetchContent)
+  FetchContent_Declare(StackSeg GIT_REPOSITORY ${REPOSITORY} GIT_TAG ${TAG})
+  FetchContent_MakeAvailable(StackSeg)
+  target_link_libraries(SegmentMembranes PRIVATE StackSeg::StackSeg)
+elseif(FROM STREQUAL "itk")
+  find_package(ITK REQUIRED COMPONENTS StackSeg)
+  include(${ITK_USE_FILE})
+  target_link_libraries(SegmentMembranes PRIVATE ${ITK_LIBRARIES})
+endif()

@@ -13,6 +13,8 @@ dependencies:
   - libtiff
   - libdeflate
   - zlib
+  - zlib-ng
+  - isa-l
   - bzip2
   - expat
   - gtest

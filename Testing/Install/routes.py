@@ -1,6 +1,6 @@
 """Builds the last commit in each of the other supported ways, on Debian without conda: ./run test-install
 
-Everything goes in a temporary folder. With STACKSEG_ROUTES=FOLDER it is kept, and a second run rebuilds only what changed.
+Builds go in a temporary folder. STACKSEG_ROUTES=FOLDER keeps them, so a second run rebuilds only what changed.
 """
 
 import os

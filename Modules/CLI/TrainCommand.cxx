@@ -227,7 +227,7 @@ AddTrainCommand(CLI::App & app)
                       "--symmetry",
                       training.symmetry,
                       { { "all", Symmetry::All }, { "mirror", Symmetry::Mirror }, { "none", Symmetry::None } },
-                      "Flips and turns that leave labels true; default all, mirror suits photographs");
+                      "Flips and turns that leave labels true; default: mirror for upright photographs, else all");
   AddCount(command, "--stages", training.stages, "Stages of the cascade, from 0 (one classifier) to 8");
   AddCount(
     command, "--levels", training.levels, "Levels of the pyramid, from 1 to 8; each doubles how far context reaches");

@@ -57,7 +57,11 @@ TEST(LDNNClassifier, LearnsUnionsOfConvexRegionsWithEachLossAndWithDropout)
   const Quadrants test(2000, 2, 2);
   EXPECT_GT(test.Accuracy(Trained(train)), 0.97);
   EXPECT_GT(test.Accuracy(Trained(train, [](Classifier & c) { c.SetLoss(stackseg::Loss::Quadratic); })), 0.97);
-  const auto withDropout = Trained(train, [](Classifier & c) { c.SetDropout(true); });
+  const auto withDropout = Trained(train, [](Classifier & c) {
+    c.SetDropout(true);
+    c.SetNumberOfGroups(24); // The size that the paper uses it at.
+    c.SetGroupSize(24);
+  });
   EXPECT_TRUE(withDropout->GetModel().network.shape.squareRoots);
   EXPECT_GT(test.Accuracy(withDropout), 0.93);
 }
@@ -85,6 +89,7 @@ TEST(LDNNClassifier, WeightsShiftTheProbability)
   const auto            classifier = Classifier::New();
   classifier->SetNumberOfGroups(2);
   classifier->SetGroupSize(2);
+  classifier->SetNumberOfEpochs(3000);
   classifier->Train(x, y, 1 + 2 * y.cast<float>().array());
   EXPECT_NEAR(classifier->PredictProbabilities(x)(0, 1), 0.75, 0.02);
 }

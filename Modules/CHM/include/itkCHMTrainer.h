@@ -97,7 +97,7 @@ public:
   /** Replaces the preset's image features, as in "patch:10, hog, gabor". */
   stacksegOptionMacro(Features, std::optional<std::string>, m_Options.features);
 
-  /** The flips and turns that leave labels true. Default All; Mirror suits photographs. */
+  /** The flips and turns that leave labels true. By default Mirror for upright photographs, and else All. */
   stacksegOptionMacro(Symmetry, std::optional<SymmetryEnum>, m_Options.symmetry);
 
   /** Training stops at, and drops, the first stage that gains less held-back F-value. Default -0.005, which allows for

@@ -204,6 +204,14 @@ TrainCascade(const std::vector<TrainingPair> & pairs,
   Recipe            recipe = MakeRecipe(options, survey);
   const int         threads = FitToMemory(recipe, survey, resources);
   listener.note(survey.dimensionsNote);
+  if (survey.upright && !options.symmetry)
+  {
+    listener.note("The labels have an up and a down, so the images are only mirrored, and not turned.");
+  }
+  if (survey.strokes)
+  {
+    listener.note("The labels are strokes, so none are held back for scoring.");
+  }
 
   TrainingSet set(pairs, survey, recipe.pixels, options.seed);
   if (set.share < 1)

@@ -2,6 +2,8 @@
 
 #include "stackseg/Error.h"
 
+#include <cmath>
+
 namespace stackseg
 {
 namespace
@@ -31,6 +33,40 @@ ReasonAgainst3D(const ImageShape & shape)
   }
   return SectionStep(shape) > LongestStepFor3D * 1.001 ? "the z step is over twice the pixel size" : "";
 }
+
+/** How much more of each label value lies in the upper half of an image than in the lower, over many images. */
+class Leaning
+{
+public:
+  /** Adds the labels to the census too. */
+  void
+  Add(LabelCensus & census, PixelSource & labels)
+  {
+    const Box whole = Box::OfSize(labels.Shape().size);
+    auto      before = census.Counts();
+    census.Add(labels, whole.With(1, 0, whole.hi[1] / 2));
+    auto middle = census.Counts();
+    census.Add(labels, whole.With(1, whole.hi[1] / 2, whole.hi[1]));
+    for (const auto & [value, after] : census.Counts())
+    {
+      const double lean = static_cast<double>(2 * middle[value] - before[value] - after) / whole.Count();
+      m_Moments[value].first += lean;
+      m_Moments[value].second += lean * lean;
+    }
+  }
+
+  /** Whether some value's mean is over 3.5 standard errors from 0. That takes at least 13 images. */
+  bool
+  IsConsistent() const
+  {
+    return std::any_of(m_Moments.begin(), m_Moments.end(), [](const auto & entry) {
+      return std::abs(entry.second.first) > 3.5 * std::sqrt(entry.second.second);
+    });
+  }
+
+private:
+  std::map<std::int64_t, std::pair<double, double>> m_Moments; // The sum, and the sum of squares.
+};
 
 double
 ObjectWidth(const LabelCensus & census)
@@ -78,6 +114,7 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
     throw Error("there is no image with labels to train on.");
   }
   LabelCensus census(options.labels);
+  Leaning     leaning;
   std::string against3D;
   for (const TrainingPair & pair : pairs)
   {
@@ -103,7 +140,7 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
     }
     const auto labels = pair.labels();
     RequireCovers(labels->Shape(), shape);
-    census.Add(*labels);
+    shape.size[2] == 1 ? leaning.Add(census, *labels) : census.Add(*labels);
     labelsName = pairs.size() == 1 ? labels->Shape().name : "the set of labels";
     against3D = against3D.empty() ? ReasonAgainst3D(shape) : against3D;
     allPixels += Box::OfSize(shape.size).Count();
@@ -112,6 +149,9 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
   labelledPixels = census.Labelled();
   strokes = 4 * labelledPixels < allPixels && 10 * census.Contacts() < census.AllRuns();
   objectWidth = ObjectWidth(census);
+  // Images of one size may be sections of a stack, whose objects stay in place without there being an up.
+  const auto otherSize = [this](const ImageShape & shape) { return shape.size != shapes[0].size; };
+  upright = leaning.IsConsistent() && std::any_of(shapes.begin(), shapes.end(), otherSize);
   dimensions = options.dimensions.value_or(against3D.empty() ? Dimensions::Three : Dimensions::Two);
   const std::string reason = options.dimensions  ? "as asked"
                              : against3D.empty() ? "as the voxels are near-isotropic"

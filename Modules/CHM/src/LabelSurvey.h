@@ -38,6 +38,9 @@ struct LabelSurvey
   /** Whether the labels are sparse marks inside objects, rather than areas that are labelled up to each other. */
   bool strokes = false;
 
+  /** Whether the images have an up and a down, as photographs do. */
+  bool upright = false;
+
   /** The mean length along x of the widest class, leaving out the one that surrounds the others. */
   double objectWidth = 1;
 

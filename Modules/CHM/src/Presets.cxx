@@ -87,6 +87,16 @@ AdaptToStrokes(Design & design, bool volume)
   design.network.weightDecay = 0.1;
 }
 
+/** Where up differs from down, so does what lies above and below a pixel. Stencils see that, and isotropic features
+ *  don't. The layout of the whole scene counts too, which takes another level. */
+void
+AdaptToUpright(Design & design)
+{
+  design.image[1] += ", stencil:2";
+  design.coarseContext = { "stencil:3, differential:1" };
+  ++design.levels;
+}
+
 /** Enough for context to span the objects, as long as the coarsest level has something to look at. */
 int
 LevelsFor(const LabelSurvey & survey, int extra)
@@ -133,7 +143,7 @@ Over(Reading & r, const char * name)
 } // namespace
 
 Design
-DesignFor(Preset preset, const LabelSurvey & survey)
+DesignFor(Preset preset, Symmetry symmetry, const LabelSurvey & survey)
 {
   const bool volume = survey.dimensions == Dimensions::Three;
   Design     design = preset == Preset::Paper ? Paper() : preset == Preset::Accurate ? Accurate(volume) : Fast(volume);
@@ -143,6 +153,10 @@ DesignFor(Preset preset, const LabelSurvey & survey)
     if (survey.strokes)
     {
       AdaptToStrokes(design, volume);
+    }
+    else if (symmetry != Symmetry::All && !volume)
+    {
+      AdaptToUpright(design);
     }
     // The fewer the labels, the more copies and noise it takes to keep a network from learning them by heart.
     const double scarcity = std::clamp(std::log10(1e6 / survey.labelledPixels) / 2, 0.0, 1.0);

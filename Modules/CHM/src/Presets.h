@@ -41,7 +41,7 @@ struct Design
 
 /** A preset, adapted to the labels' dimensions, amount and kind, and to the size of their objects. */
 Design
-DesignFor(Preset preset, const LabelSurvey & survey);
+DesignFor(Preset preset, Symmetry symmetry, const LabelSurvey & survey);
 } // namespace stackseg
 
 #endif

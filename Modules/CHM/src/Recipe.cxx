@@ -156,7 +156,8 @@ TrainingOptions::Validate() const
 Recipe
 MakeRecipe(const TrainingOptions & options, const LabelSurvey & survey)
 {
-  Design design = DesignFor(options.preset, survey);
+  const Symmetry symmetry = options.symmetry.value_or(survey.upright ? Symmetry::Mirror : Symmetry::All);
+  Design         design = DesignFor(options.preset, symmetry, survey);
   design.stages = options.stages.value_or(design.stages);
   design.levels = options.levels.value_or(design.levels);
   design.image = options.features ? Reading{ *options.features } : design.image;
@@ -164,7 +165,7 @@ MakeRecipe(const TrainingOptions & options, const LabelSurvey & survey)
   {
     *size = { options.groups.value_or(size->first), options.groupSize.value_or(size->second) };
   }
-  Recipe recipe{ survey.Blank(), {}, options.symmetry.value_or(Symmetry::All), design.pixels, design.copies };
+  Recipe recipe{ survey.Blank(), {}, symmetry, design.pixels, design.copies };
   recipe.cascade.maxPooling = design.maxPooling;
   const Layout layout(design, options.seed, recipe);
   return recipe;

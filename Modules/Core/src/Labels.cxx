@@ -52,18 +52,17 @@ LabelCensus::Add(const std::int64_t * values, Index count)
 }
 
 void
-LabelCensus::Add(PixelSource & labels)
+LabelCensus::Add(PixelSource & labels, const Box & rows)
 {
-  const Box                 whole = Box::OfSize(labels.Shape().size);
-  std::vector<std::int64_t> row(whole.Size(0));
-  for (const Box & piece : SplitInStorageOrder(whole, PixelsPerFetch))
+  std::vector<std::int64_t> row(rows.Size(0));
+  for (const Box & piece : SplitInStorageOrder(rows, PixelsPerFetch))
   {
     const PixelBuffer pixels = labels.Fetch(piece);
     try
     {
       ForEachRow(piece, [&](Index y, Index z) {
-        ReadLabelRow(pixels, { 0, y, z }, whole.Size(0), row.data());
-        Add(row.data(), whole.Size(0));
+        ReadLabelRow(pixels, { 0, y, z }, rows.Size(0), row.data());
+        Add(row.data(), rows.Size(0));
       });
     }
     catch (const Error & cause)

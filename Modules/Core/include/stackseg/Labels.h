@@ -40,7 +40,14 @@ public:
 
   /** Reads a whole label image, piece by piece. */
   void
-  Add(PixelSource & labels);
+  Add(PixelSource & labels)
+  {
+    Add(labels, Box::OfSize(labels.Shape().size));
+  }
+
+  /** Reads whole rows of it. */
+  void
+  Add(PixelSource & labels, const Box & rows);
 
   const LabelRules &
   Rules() const

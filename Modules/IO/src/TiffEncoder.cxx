@@ -95,7 +95,8 @@ Rational(double value)
 {
   std::vector<Index> before{ 0, 1 };
   std::vector<Index> now{ 1, 0 };
-  for (double rest = std::clamp(value, 1e-9, 4e9); rest < 4.2e9; rest = 1 / std::max(rest - std::floor(rest), 1e-12))
+  double             rest = std::clamp(value, 1e-9, 4e9);
+  while (rest < 4.2e9)
   {
     const double term = std::floor(rest + 1e-9);
     if (term * static_cast<double>(std::max(now[0], now[1])) + static_cast<double>(std::max(before[0], before[1])) >
@@ -104,7 +105,7 @@ Rational(double value)
       break;
     }
     before = std::exchange(now, { Index(term) * now[0] + before[0], Index(term) * now[1] + before[1] });
-    rest = std::max(rest, term);
+    rest = 1 / std::max(rest - term, 1e-12);
   }
   return now;
 }

@@ -82,6 +82,8 @@ def bounded(bench: Bench, title: str, writers: dict[str, Callable[[], Path]]) ->
         )
         image.unlink()
         output.unlink()
+    assert unlimited
+    unlimited.unlink()
 
 
 LIGHT_DEFLATE = {"compression": "zlib", "compressionargs": {"level": 1}}
@@ -92,12 +94,21 @@ def large_stack(bench: Bench) -> None:
 
 
 def stack_formats(bench: Bench) -> None:
+    plain = write_tiff(bench, SECTIONS)
+
+    def converted(suffix: str, *options: str) -> Path:
+        path = bench.path(suffix)
+        run = bench.stackseg("convert", plain, path, *options, *BUDGET)
+        bench.report(f"`convert` of 5 GB to {' '.join([suffix, *options])}", f"{run.megabytes:.0f} MB")
+        return path
+
     writers = {
-        "deflate TIFF": lambda: write_tiff(bench, SECTIONS, **LIGHT_DEFLATE),
-        "NRRD": lambda: write_nrrd(bench, SECTIONS, "raw"),
-        "gzip NRRD": lambda: write_nrrd(bench, SECTIONS, "gzip"),
+        "NRRD": lambda: converted(".nrrd"),
+        "gzip NRRD": lambda: converted(".nrrd", "--compress"),
+        "deflate TIFF": lambda: converted(".tif", "--compress"),
     }
     bounded(bench, "5 GB stack", writers)
+    plain.unlink()
 
 
 def large_section(bench: Bench) -> None:
@@ -113,7 +124,7 @@ def section_formats(bench: Bench) -> None:
     bounded(bench, "20,000² section", writers)
 
 
-# The peers get the same threads and their quickest compression, and their clock leaves out Python's start and the imports.
+# The peers get the same threads and their quickest compression. Their clock leaves out Python's start and the imports.
 PEER = """
 import sys, time, imagecodecs, nrrd, tifffile
 source, target, compress, threads = sys.argv[1], sys.argv[2], sys.argv[3] == "True", int(sys.argv[4])
@@ -132,7 +143,7 @@ def conversion(name: str, write: Callable[[Bench], Path], suffix: str, compress:
     def row(bench: Bench) -> None:
         source, target = write(bench), bench.path(suffix)
         ours, theirs = [], []
-        for _ in range(5):
+        for _ in range(3):
             ours.append(bench.stackseg("convert", source, target, *["--compress"] * compress))
             our_size = target.stat().st_size
             target.unlink()
@@ -142,25 +153,26 @@ def conversion(name: str, write: Callable[[Bench], Path], suffix: str, compress:
         source.unlink()
         seconds, peer = min(run.seconds for run in ours), min(float(run.output) for run in theirs)
         bench.report(
-            f"`convert` of 512 MB, {name}, best of five",
+            f"`convert` of 256 MB, {name}, best of three",
             f"{seconds:.2f} s, {ours[0].megabytes:.0f} MB",
-            f"{peer / seconds:.1f} × as fast as the peers' {peer:.2f} s, {theirs[0].megabytes:.0f} MB; {size:.2f} × their file",
+            f"{peer / seconds:.1f} × as fast as the peers' {peer:.2f} s, {theirs[0].megabytes:.0f} MB; "
+            f"{size:.2f} × their file",
         )
 
     return row
 
 
 ROWS = {
-    "tiff_nrrd": conversion("TIFF to NRRD", lambda bench: write_tiff(bench, 512), ".nrrd", False),
-    "nrrd_tiff": conversion("NRRD to TIFF", lambda bench: write_nrrd(bench, 512, "raw"), ".tif", False),
-    "tiff_tiff": conversion("TIFF to TIFF", lambda bench: write_tiff(bench, 512), ".tif", False),
-    "to_gzip": conversion("TIFF to gzip NRRD", lambda bench: write_tiff(bench, 512), ".nrrd", True),
-    "to_deflate": conversion("NRRD to deflate TIFF", lambda bench: write_nrrd(bench, 512, "raw"), ".tif", True),
-    "from_gzip": conversion("gzip NRRD to TIFF", lambda bench: write_nrrd(bench, 512, "gzip"), ".tif", False),
+    "tiff_nrrd": conversion("TIFF to NRRD", lambda bench: write_tiff(bench, 256), ".nrrd", False),
+    "nrrd_tiff": conversion("NRRD to TIFF", lambda bench: write_nrrd(bench, 256, "raw"), ".tif", False),
+    "tiff_tiff": conversion("TIFF to TIFF", lambda bench: write_tiff(bench, 256), ".tif", False),
+    "to_gzip": conversion("TIFF to gzip NRRD", lambda bench: write_tiff(bench, 256), ".nrrd", True),
+    "to_deflate": conversion("NRRD to deflate TIFF", lambda bench: write_nrrd(bench, 256, "raw"), ".tif", True),
+    "from_gzip": conversion("gzip NRRD to TIFF", lambda bench: write_nrrd(bench, 256, "gzip"), ".tif", False),
     "from_deflate": conversion(
-        "deflate TIFF to NRRD", lambda bench: write_tiff(bench, 512, **LIGHT_DEFLATE), ".nrrd", False
+        "deflate TIFF to NRRD", lambda bench: write_tiff(bench, 256, SIDE, **LIGHT_DEFLATE), ".nrrd", False
     ),
-    "from_lzw": conversion("LZW TIFF to NRRD", lambda bench: write_tiff(bench, 512, compression="lzw"), ".nrrd", False),
+    "from_lzw": conversion("LZW TIFF to NRRD", lambda bench: write_tiff(bench, 256, compression="lzw"), ".nrrd", False),
     "large_section": large_section,
     "section_formats": section_formats,
     "large_stack": large_stack,

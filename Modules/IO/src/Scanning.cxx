@@ -61,8 +61,9 @@ ToReal(std::string_view text)
   using Converter = double_conversion::StringToDoubleConverter;
   static const Converter converter(Converter::ALLOW_CASE_INSENSIBILITY, 0, 0, "inf", "nan");
   text = Trimmed(text);
-  const int    length = static_cast<int>(std::min<std::size_t>(text.size(), 1024));
-  int          used = 0;
+  const int length = static_cast<int>(std::min<std::size_t>(text.size(), 1024));
+  int       used = 0;
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length is passed.
   const double value = converter.StringToDouble(text.data(), length, &used);
   return used > 0 && static_cast<std::size_t>(used) == text.size() ? std::optional(value) : std::nullopt;
 }

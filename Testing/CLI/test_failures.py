@@ -1,5 +1,6 @@
 """Damaged inputs get one line, and a failed run leaves nothing behind and harms nothing."""
 
+import contextlib
 import gzip
 import os
 import resource
@@ -151,6 +152,14 @@ def test_a_full_disk_leaves_nothing_and_harms_nothing(stackseg, name, options):
     assert names(".") == before and all(Path(existing).read_text() == "old" for existing in OUTPUTS)
 
 
+def is_writing(process, folder):
+    with contextlib.suppress(FileNotFoundError):  # Descriptors come and go.
+        for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+            if descriptor.readlink().parent == folder and descriptor.stat().st_size > 0:
+                return True
+    return False
+
+
 def start_long_conversion(stackseg, output, open_files=100, stderr=subprocess.PIPE):
     """Returns once pixels are being written."""
 
@@ -163,10 +172,7 @@ def start_long_conversion(stackseg, output, open_files=100, stderr=subprocess.PI
     Path("out").mkdir()
     command = stackseg.command("convert", "in.nrrd", output, "--compress")
     process = subprocess.Popen(command, stderr=stderr, text=True, preexec_fn=prepare)
-    while process.poll() is None:
-        counts = Path(f"/proc/{process.pid}/io").read_text().split()
-        if int(counts[counts.index("wchar:") + 1]) > 1000:
-            break
+    while process.poll() is None and not is_writing(process, Path("out").resolve()):
         time.sleep(0.002)
     return process
 

@@ -128,8 +128,10 @@ InterpretShaped(const TiffContents & contents)
     if (inPage < static_cast<double>(page.width * page.height * page.samples))
     {
       inPage *= length;
+      continue;
     }
-    else if ((planes *= length) <= MaxPages && planes > 0 && length > 1)
+    planes *= length;
+    if (planes <= MaxPages && planes > 0 && length > 1)
     {
       pageAxes.emplace_back(axes[i], static_cast<Index>(length));
     }

@@ -102,8 +102,11 @@ struct Output
 ClusterResources
 ResourcesFor(const CommonOptions & common, Index heldBytes)
 {
-  const Index memory = common.EngineMemory(heldBytes);
-  return { common.threads, memory, common.memory - memory };
+  // The engine refuses too small a budget itself, since only it knows how much would do.
+  CommonOptions unlimited = common;
+  unlimited.memory = std::numeric_limits<Index>::max();
+  const Index held = unlimited.memory - unlimited.EngineMemory(heldBytes);
+  return { common.threads, common.memory - held, held };
 }
 
 /** Turns the options that CLI11 leaves as text into settings. */

@@ -161,3 +161,13 @@ def test_the_example_pipeline_agrees_with_the_command(stackseg, truth):
     labels = cluster(stackseg, "--clusters", 3)
     pairs = np.unique(10 * labels + tifffile.imread("example.tif"), return_counts=True)[1]
     assert np.sort(pairs)[-3:].sum() > 0.99 * labels.size
+
+
+def test_padding_is_pointed_out_and_a_mask_removes_it(stackseg, truth):
+    margins = ((0, 90), (60, 0))
+    tifffile.imwrite("padded.tif", np.pad(tifffile.imread("image.tif"), margins))
+    tifffile.imwrite("mask.tif", np.pad(np.ones(truth.shape, np.uint8), margins))
+    assert "--mask" in stackseg("cluster", "--image", "padded.tif", "--clusters", 3, "--labels", "out.tif").stderr
+    assert (
+        cluster(stackseg, "--clusters", 3, "--mask", "mask.tif", image="padded.tif") == np.pad(truth, margins)
+    ).mean() > 0.98

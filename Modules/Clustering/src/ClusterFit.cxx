@@ -382,7 +382,7 @@ FitClusters(std::size_t              images,
   ClusterFit fit;
   fit.model.window = settings.window;
   fit.model.sweeps = settings.sweeps;
-  DescribeImages(images, open, settings, fit.model);
+  DescribeImages(images, open, settings, fit);
   fit.report.features = ListFeatures(fit.model, settings.givenFeatureSizes);
 
   const int components = fit.report.features.back().first + fit.report.features.back().components;

@@ -172,6 +172,16 @@ ClusterModel::RequireSuits(const ClusterInput & input) const
                 Text(" has pixels of ", size, " nm, but the fit is for ", pixelSize, " nm."),
                 " Resample it, correct it with --spacing, or make a fit of its own.");
   }
+  if (grid.dimensions == 3)
+  {
+    const double ratio = TextureGridFor(shape, 3).step[2] / grid.step[2];
+    if (pixelSize > 0 && shape.voxelSize[2] > 0 && std::max(ratio, 1 / ratio) > 1.25)
+    {
+      throw Error(shape.name,
+                  Text(" has ", ratio, " times the z step that the fit is for."),
+                  " Resample it, correct it with --spacing, or make a fit of its own.");
+    }
+  }
   if (intensity.empty() || pixelType == NameOf(shape.type))
   {
     return;

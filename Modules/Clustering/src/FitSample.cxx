@@ -147,11 +147,9 @@ ChooseSuperpixels(const ClusterSettings & settings, const FeatureGrid & grid, co
 } // namespace
 
 void
-DescribeImages(std::size_t              images,
-               const OpenClusterInput & open,
-               const ClusterSettings &  settings,
-               ClusterModel &           model)
+DescribeImages(std::size_t images, const OpenClusterInput & open, const ClusterSettings & settings, ClusterFit & fit)
 {
+  ClusterModel &                     model = fit.model;
   std::vector<Vec3>                  sizes;
   std::vector<std::array<double, 2>> moments; // Of each channel, summed over the images.
   for (std::size_t i = 0; i < images; ++i)
@@ -180,6 +178,14 @@ DescribeImages(std::size_t              images,
     sizes.push_back(shape.size);
     const IntensityStatistics own =
       moments.empty() ? IntensityStatistics() : MeasureIntensity(*input.image, input.mask.get(), 0, shape.size[2]);
+    if (!own.padding.empty() && !input.mask && fit.report.notes.empty())
+    {
+      // It may as well be a flat class, so it is not left out unasked.
+      fit.report.notes.push_back(Text(shape.name,
+                                      " has a constant border of value ",
+                                      own.padding[0],
+                                      ", which will take up clusters. If it is padding, leave it out with --mask."));
+    }
     for (std::size_t k = 0; k < moments.size(); ++k)
     {
       // Welford's update of the mean and of the squared deviations, within and between images.

@@ -16,12 +16,9 @@ struct FitSample
   int threads = 1;
 };
 
-/** Sets the model's grids, features and intensity from the images. */
+/** Sets the model's grids, features and intensity from the images, and notes any padding. */
 void
-DescribeImages(std::size_t              images,
-               const OpenClusterInput & open,
-               const ClusterSettings &  settings,
-               ClusterModel &           model);
+DescribeImages(std::size_t images, const OpenClusterInput & open, const ClusterSettings & settings, ClusterFit & fit);
 
 /** Which blocks it takes depends on the images and settings alone. `axes` is the most that will be clustered. */
 FitSample

@@ -58,6 +58,14 @@ GrainReader::GrainReader(const ClusterModel & model, ClusterInput input, const C
   {
     m_Tile[axis] = std::clamp<Index>(m_Stack.TileSize()[axis] / m_Grain[axis], 1, Grains().hi[axis]);
   }
+  // Files are stored by rows, so flatter tiles are cheaper than fetching each row in several parts.
+  const Index fetchBudget = std::min(resources.memory / 8, MostFetchBytes);
+  for (int halving = 0;
+       halving < 2 && FetchBytes({ Grains().hi[0], m_Tile[1], m_Tile[2] }) > fetchBudget && model.grid.dimensions == 2;
+       ++halving)
+  {
+    m_Tile[1] = CeilDivide(m_Tile[1], 2);
+  }
   const Box tile = Box::OfSize(m_Tile);
   m_ScratchBytes =
     m_Stack.ScratchBytes(Refine(tile, m_Grain).hi, m_Input.mask != nullptr) + 2 * Lattice::Bytes(tile, m_Components);
@@ -69,7 +77,7 @@ GrainReader::GrainReader(const ClusterModel & model, ClusterInput input, const C
     for (Vec3 larger = m_Batch; m_Batch[axis] < Grains().hi[axis]; m_Batch = larger)
     {
       larger[axis] *= 2;
-      if (FetchBytes(larger) > std::min(resources.memory / 8, MostFetchBytes))
+      if (FetchBytes(larger) > fetchBudget)
       {
         return;
       }
@@ -135,14 +143,19 @@ GrainReader::Read(const Box & box, const Projection * projection, Lattice & grai
   Index done = 0;
   for (const Box & batch : Split(box, m_Batch))
   {
-    const auto fetch = [&](PixelSource * source, bool used) {
-      return used ? MaskedPixels::Fetch(*source, m_Input.mask.get(), Grow(Refine(batch, m_Grain), m_Reach))
-                  : MaskedPixels();
-    };
-    MaskedPixels           image = fetch(m_Input.image.get(), m_Stack.Components() > 0);
-    const MaskedPixels     features = fetch(m_Input.features.get(), m_Components > m_Stack.Components());
+    const Box    voxels = Refine(batch, m_Grain);
+    MaskedPixels features;
+    MaskedPixels image;
+    if (m_Components > m_Stack.Components())
+    {
+      features = MaskedPixels::Fetch(*m_Input.features, m_Input.mask.get(), voxels);
+    }
+    if (m_Stack.Components() > 0)
+    {
+      image = MaskedPixels::Fetch(*m_Input.image, m_Input.mask.get(), Grow(voxels, m_Reach));
+      features.mask = image.mask; // Only the last fetch is sure to be valid.
+    }
     const std::vector<Box> tiles = Split(batch, m_Tile);
-    image.mask = features.shape ? features.mask : image.mask; // Only the last fetch is sure to be valid.
     ParallelFor(static_cast<Index>(tiles.size()), static_cast<int>(m_Arenas.size()), [&](Index i, int worker) {
       const Lattice tile = ReadTile(image, features, tiles[i], m_Arenas[worker]);
       projection ? grains.Paste((*projection)(tile)) : grains.Paste(tile);

@@ -72,7 +72,7 @@ MedianSquaredDifference(const PointSet & points, const Vec3 & lag)
   ForEachDifference(points, lag, [&](const Lattice & differences, const float * lengths) {
     for (Index i = 0; i < differences.Count(); ++i)
     {
-      if (differences.Weights()[i] > 0)
+      if (lengths[i] > 1e-8F) // Not absent, and not in a flat region such as padding.
       {
         all.push_back(lengths[i]);
       }

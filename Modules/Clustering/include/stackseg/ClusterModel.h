@@ -94,7 +94,7 @@ struct ClusterModel
   void
   RequireChannelsOf(const ClusterInput & input) const;
 
-  /** For an image that the fit wasn't made on: also throws if its pixels are of another type and range, or its pixel
+  /** For an image that the fit wasn't made on: also throws if its pixels are of another type and range, or its voxel
    *  size is off by more than a quarter. */
   void
   RequireSuits(const ClusterInput & input) const;

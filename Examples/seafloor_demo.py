@@ -17,7 +17,7 @@ def smooth_noise(random: np.random.Generator, sigma: float) -> np.ndarray:
 
 
 def make_seafloor(seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Speckled amplitudes of mud, flat sand, ripples and rock with three bright objects, and each pixel's bottom type."""
+    """Speckled amplitudes of mud, flat sand, ripples and rock with bright objects, and each pixel's bottom type."""
     random = np.random.default_rng(seed)
     y, x = np.mgrid[:SIZE, :SIZE]
     kinds = np.argmax([smooth_noise(random, 90) for _ in range(4)], axis=0)

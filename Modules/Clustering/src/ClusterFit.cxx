@@ -277,6 +277,7 @@ private:
     if (m_Settings.selection != FeatureSelection::None)
     {
       std::vector<std::vector<int>> features;
+      features.reserve(m_Report.features.size());
       for (const FeatureStack::Group & feature : m_Report.features)
       {
         features.push_back(Range(feature.first, feature.components));

@@ -42,7 +42,7 @@ BlockSize(const SuperpixelGrid & grid)
   Vec3 size{ 1, 1, 2 };
   for (int axis = 0; axis < grid.dimensions; ++axis)
   {
-    size[axis] = grid.side[axis] * (grid.dimensions == 3 ? 6 : grid.side[axis] == 1 ? 24 : 12);
+    size[axis] = grid.side[axis] * (grid.dimensions == 3 ? 6 : grid.side[axis] == 1 ? 24 : 16);
   }
   return size;
 }

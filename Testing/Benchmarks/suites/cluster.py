@@ -93,7 +93,8 @@ def speed(bench: Bench) -> None:
     bench.report(
         "One mosaic, whole process, median of ten",
         f"{1000 * median(ours):.0f} ms",
-        f"cmeans.py: {median(theirs):.2f} s, {median(theirs) / median(ours):.0f} × as long ({median(work):.2f} s without start-up and files); accuracy {fmean(accuracies):.2f}",
+        f"cmeans.py: {median(theirs):.2f} s, {median(theirs) / median(ours):.0f} × as long "
+        f"({median(work):.2f} s without start-up and files); accuracy {fmean(accuracies):.2f}",
     )
 
 
@@ -103,7 +104,7 @@ def tiled(bench: Bench, tiles: int) -> Path:
 
 
 def scaling(bench: Bench) -> None:
-    for tiles, options in ((2, ()), (16, ()), (16, ("--memory", "96M"))):
+    for tiles, options in ((2, ()), (16, ()), (16, ("--memory", "128M"))):
         command = ("cluster", "--image", tiled(bench, tiles), "--clusters", 5, *options)
         runs = [bench.stackseg(*command, "--labels", bench.path()) for _ in range(3)]
         seconds = median(run.seconds for run in runs)
@@ -120,9 +121,14 @@ def agreement(bench: Bench) -> None:
         "outex: labels that agree with a converged whole-image fit, mean; least",
         f"{fmean(shares):.4f}; {min(shares):.4f}",
     )
-    large = bench.save(np.tile(score.read(mosaics(bench)[0]), (8, 8)))
-    share = score.clusters(labels_of(bench, large, 5), labels_of(bench, large, 5, *converged))
-    bench.report("The same for 4,096² pixels, which are fitted on a sample", f"{share:.4f}")
+    shares = []
+    for image in mosaics(bench)[:4]:
+        large = bench.save(np.tile(score.read(image), (8, 8)))
+        shares.append(score.clusters(labels_of(bench, large, 5), labels_of(bench, large, 5, *converged)))
+    bench.report(
+        "The same for four mosaics tiled to 4,096², and so fitted on a sample",
+        f"{fmean(shares):.4f}; {min(shares):.4f}",
+    )
 
 
 def sidescan(bench: Bench) -> None:

@@ -1,7 +1,7 @@
 #include "Augmentation.h"
 
 #include "stackseg/Convolution.h"
-#include "stackseg/Knob.h"
+
 #include "stackseg/Random.h"
 
 #include <cmath>
@@ -18,12 +18,12 @@ struct Distortion
     : angle(random.Uniform(-1, 1) * (symmetry == Symmetry::All ? 3.1416 : 0.1))
     , zoom(std::exp(random.Uniform(-1, 1) * 0.15))
     , stretch(std::exp(random.Uniform(-1, 1) * 0.1))
-    , blur(std::max(random.Uniform(-1, 1), 0.0) * Knob("ABLUR", 1))
-    , noise(std::max(random.Uniform(-0.5, 1), 0.0) * Knob("ANOISE", 0.25))
+    , blur(std::max(random.Uniform(-1, 1), 0.0))
+    , noise(std::max(random.Uniform(-0.5, 1), 0.0) * 0.25)
     , bend(random.Uniform(-1, 1) * 0.1)
     , gain(std::exp(random.Uniform(-1, 1) * 0.1))
     , offset(random.Uniform(-1, 1) * 0.15)
-    , padded(random.Uniform() < Knob("APAD", 1))
+    , mirror(symmetry != Symmetry::None && random.Below(2) == 1 ? -1 : 1)
   {}
 
   double angle;
@@ -34,7 +34,7 @@ struct Distortion
   float  bend; // Like a gamma.
   float  gain;
   float  offset;
-  bool   padded; // What is turned in from beyond the edge is blank, as after alignment, rather than mirrored.
+  double mirror;
 };
 
 /** Catmull-Rom weights. A linear blend would smooth every copy's noise away. */
@@ -66,17 +66,6 @@ BlurredChannels(const Crop & crop, const Normalisation & rules, double blur, Are
   return planes;
 }
 
-/** A position along an axis, mirrored into the image. */
-double
-Folded(double position, Index size)
-{
-  while (position < -0.5 || position > size - 0.5)
-  {
-    position = position < 0 ? -1 - position : 2.0 * size - 1 - position;
-  }
-  return position;
-}
-
 Crop
 Distort(const Crop & crop, const Normalisation & rules, Symmetry symmetry, Random random, Arena & arena)
 {
@@ -101,13 +90,11 @@ Distort(const Crop & crop, const Normalisation & rules, Symmetry symmetry, Rando
   ForEachRow(crop.Whole(), [&](Index y, Index z) {
     for (Index x = 0; x < size[0]; ++x)
     {
-      const double across = x - size[0] / 2.0;
+      const double across = (x - size[0] / 2.0) * d.mirror;
       const double down = y - size[1] / 2.0;
-      const double rawX = size[0] / 2.0 + (cosine * across - sine * down) * d.stretch;
-      const double rawY = size[1] / 2.0 + (sine * across + cosine * down) / d.stretch;
-      const double fromX = Folded(rawX, size[0]);
-      const double fromY = Folded(rawY, size[1]);
-      if (d.padded && (fromX != rawX || fromY != rawY))
+      const double fromX = size[0] / 2.0 + (cosine * across - sine * down) * d.stretch;
+      const double fromY = size[1] / 2.0 + (sine * across + cosine * down) / d.stretch;
+      if (fromX < -0.5 || fromX > size[0] - 0.5 || fromY < -0.5 || fromY > size[1] - 0.5) // Blank, like padding.
       {
         out = std::fill_n(out, planes.size(), 0);
         *label++ = Classes::Unlabelled;

@@ -77,9 +77,10 @@ Milestones(const Recipe & recipe)
       static_cast<double>(recipe.lessons[i].samplesSeen) * recipe.cascade.Inputs(recipe.cascade.classifiers[i]);
     milestones.push_back(milestones.back() + work);
   }
+  const double total = milestones.back();
   for (double & milestone : milestones)
   {
-    milestone /= milestones.back();
+    milestone /= total;
   }
   return milestones;
 }

@@ -1,6 +1,7 @@
 #include "LabelSurvey.h"
 
 #include "stackseg/Error.h"
+#include "stackseg/Volumes.h"
 
 #include <cmath>
 
@@ -8,30 +9,13 @@ namespace stackseg
 {
 namespace
 {
-constexpr Index  PixelsPerFetch = Index{ 1 } << 20;
-constexpr Index  LeastSectionsFor3D = 16;
-constexpr double LongestStepFor3D = 2;
+constexpr Index PixelsPerFetch = Index{ 1 } << 20;
 
 /** The z step in pixels, or 0 if unknown. */
 double
 SectionStep(const ImageShape & shape)
 {
   return shape.voxelSize[0] > 0 ? shape.voxelSize[2] / shape.voxelSize[0] : 0;
-}
-
-/** Why an image is not taken as a volume; empty if it is. */
-std::string
-ReasonAgainst3D(const ImageShape & shape)
-{
-  if (shape.size[2] < LeastSectionsFor3D)
-  {
-    return Text("there are under ", LeastSectionsFor3D, " sections");
-  }
-  if (SectionStep(shape) == 0)
-  {
-    return "the z step is unknown";
-  }
-  return SectionStep(shape) > LongestStepFor3D * 1.001 ? "the z step is over twice the pixel size" : "";
 }
 
 /** How much more of each label value lies in the upper half of an image than in the lower, over many images. */
@@ -113,9 +97,9 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
   {
     throw Error("there is no image with labels to train on.");
   }
-  LabelCensus census(options.labels);
-  Leaning     leaning;
-  std::string against3D;
+  LabelCensus  census(options.labels);
+  Leaning      leaning;
+  const char * against3D = nullptr;
   for (const TrainingPair & pair : pairs)
   {
     const ImageShape shape = shapes.emplace_back(pair.image()->Shape());
@@ -142,7 +126,7 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
     RequireCovers(labels->Shape(), shape);
     shape.size[2] == 1 ? leaning.Add(census, *labels) : census.Add(*labels);
     labelsName = pairs.size() == 1 ? labels->Shape().name : "the set of labels";
-    against3D = against3D.empty() ? ReasonAgainst3D(shape) : against3D;
+    against3D = against3D ? against3D : ReasonAgainst3D(shape);
     allPixels += Box::OfSize(shape.size).Count();
   }
   classes = Classes::Resolve(census, labelsName);
@@ -152,10 +136,10 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
   // Images of one size may be sections of a stack, whose objects stay in place without there being an up.
   const auto otherSize = [this](const ImageShape & shape) { return shape.size != shapes[0].size; };
   upright = leaning.IsConsistent() && std::any_of(shapes.begin(), shapes.end(), otherSize);
-  dimensions = options.dimensions.value_or(against3D.empty() ? Dimensions::Three : Dimensions::Two);
-  const std::string reason = options.dimensions  ? "as asked"
-                             : against3D.empty() ? "as the voxels are near-isotropic"
-                                                 : "as " + against3D;
+  dimensions = options.dimensions.value_or(!against3D ? Dimensions::Three : Dimensions::Two);
+  const std::string reason = options.dimensions ? "as asked"
+                             : !against3D       ? "as the voxels are near-isotropic"
+                                                : Text("as ", against3D);
   const char *      kind = dimensions == Dimensions::Sections ? "with neighbouring sections"
                            : dimensions == Dimensions::Two    ? "in 2D"
                                                               : "in 3D";

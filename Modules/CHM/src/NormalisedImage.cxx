@@ -62,22 +62,79 @@ MarkEqual(const PixelBuffer &        pixels,
   return std::memchr(marks, 1, box.Count()) != nullptr;
 }
 
-/** Sets bit 2 in the runs of bit 1 that are padding, along a line that covers `from` to `to` of an axis of `size`. */
+/** Sets bit 2 in the runs of bit 1 that are padding, along a line that covers `from` to `to` of an axis of `size`.
+ * Calls reflect(i, step) for their pixels that have a mirror image, `step` further on, in the tissue beside the run. */
+template <typename TReflect>
 void
-MarkLongRuns(std::uint8_t * line, Index stride, Index from, Index to, Index size)
+MarkLongRuns(std::uint8_t * line, Index stride, Index from, Index to, Index size, TReflect && reflect)
 {
+  const auto mark = [=](Index i) -> std::uint8_t & { return line[(i - from) * stride]; };
   for (Index start = from, end = from; start < to; start = ++end)
   {
-    while (end < to && line[(end - from) * stride] != 0)
+    while (end < to && mark(end) != 0)
     {
       ++end;
     }
-    const bool padding = end - start >= (start == 0 || end == size ? ShortestRunAtEdge : PaddingRun);
-    for (Index i = start; padding && i < end; ++i)
+    if (end - start < (start == 0 || end == size ? ShortestRunAtEdge : PaddingRun))
     {
-      line[(i - from) * stride] = 3;
+      continue;
+    }
+    for (Index i = start; i < end; ++i)
+    {
+      mark(i) = 3;
+    }
+    for (Index depth = 0; depth < std::min(end - start, PaddingRun / 2); ++depth)
+    {
+      if (start - 1 - depth >= from && mark(start - 1 - depth) == 0)
+      {
+        reflect(start + depth, -2 * depth - 1);
+      }
+      if (end + depth < to && mark(end + depth) == 0)
+      {
+        reflect(end - 1 - depth, 2 * depth + 1);
+      }
     }
   }
+}
+
+/** Finds the padding in a box of one section, and its reflections. */
+void
+FindPadding(const NormalisedImage &       image,
+            const Box &                   box,
+            PixelState *                  states,
+            NormalisedImage::Reflection * reflections,
+            Arena &                       scratch)
+{
+  const Arena::Scope   scope(scratch);
+  const Box            around = NormalisedImage::InputBox(image.rules, image.shape.size, box);
+  std::uint8_t * const marks = scratch.Take<std::uint8_t>(around.Count());
+  MarkEqual(image.pixels, image.statistics(box.lo[2]).padding, around, marks, scratch);
+  std::fill_n(reflections, box.Count(), NormalisedImage::Reflection());
+  const auto keepNearest = [&](Index x, Index y, Index stepX, Index stepY) {
+    if (x >= box.lo[0] && x < box.hi[0] && y >= box.lo[1] && y < box.hi[1])
+    {
+      auto &      kept = reflections[(y - box.lo[1]) * box.Size(0) + x - box.lo[0]];
+      const Index distance = std::abs(kept.x + kept.y);
+      if (distance == 0 || std::abs(stepX + stepY) < distance)
+      {
+        kept = { static_cast<std::int8_t>(stepX), static_cast<std::int8_t>(stepY) };
+      }
+    }
+  };
+  for (Index x = box.lo[0]; x < box.hi[0]; ++x)
+  {
+    const auto reflect = [&](Index y, Index step) { keepNearest(x, y, 0, step); };
+    MarkLongRuns(marks + x - around.lo[0], around.Size(0), around.lo[1], around.hi[1], image.shape.size[1], reflect);
+  }
+  ForEachRow(box, [&](Index y, Index) {
+    std::uint8_t * const line = marks + (y - around.lo[1]) * around.Size(0);
+    const auto           reflect = [&](Index x, Index step) { keepNearest(x, y, step, 0); };
+    MarkLongRuns(line, 1, around.lo[0], around.hi[0], image.shape.size[0], reflect);
+    const std::uint8_t * first = line + box.lo[0] - around.lo[0];
+    std::transform(first, first + box.Size(0), states + (y - box.lo[1]) * box.Size(0), [](std::uint8_t mark) {
+      return mark == 3 ? PixelState::Background : PixelState::Ordinary;
+    });
+  });
 }
 
 /** Returns false if any value is not finite. */
@@ -104,12 +161,11 @@ NormalisedImage::InputBox(const Normalisation & rules, const Vec3 & imageSize, c
 }
 
 PixelState *
-NormalisedImage::States(const Box & box, Arena & scratch) const
+NormalisedImage::States(const Box & box, Arena & scratch, const Reflection ** reflections) const
 {
   const IntensityStatistics & section = statistics(box.lo[2]);
   const Index                 width = box.Size(0);
   PixelState * const          states = scratch.Take<PixelState>(box.Count());
-  const Arena::Scope          scope(scratch);
   const bool                  blank = IsBlank(section, rules);
   const bool padded = !blank && rules.hidePadding && !section.padding.empty() &&
                       MarkEqual(pixels, section.padding, box, scratch.Take<std::uint8_t>(box.Count()), scratch);
@@ -121,21 +177,12 @@ NormalisedImage::States(const Box & box, Arena & scratch) const
   std::fill_n(states, box.Count(), blank ? PixelState::Background : PixelState::Ordinary);
   if (padded)
   {
-    const Box            around = InputBox(rules, shape.size, box);
-    std::uint8_t * const marks = scratch.Take<std::uint8_t>(around.Count());
-    MarkEqual(pixels, section.padding, around, marks, scratch);
-    for (Index x = box.lo[0]; x < box.hi[0]; ++x)
+    Reflection * const found = scratch.Take<Reflection>(box.Count());
+    FindPadding(*this, box, states, found, scratch);
+    if (reflections)
     {
-      MarkLongRuns(marks + x - around.lo[0], around.Size(0), around.lo[1], around.hi[1], shape.size[1]);
+      *reflections = found;
     }
-    ForEachRow(box, [&](Index y, Index) {
-      std::uint8_t * const line = marks + (y - around.lo[1]) * around.Size(0);
-      MarkLongRuns(line, 1, around.lo[0], around.hi[0], shape.size[0]);
-      const std::uint8_t * first = line + box.lo[0] - around.lo[0];
-      std::transform(first, first + width, states + (y - box.lo[1]) * width, [](std::uint8_t mark) {
-        return mark == 3 ? PixelState::Background : PixelState::Ordinary;
-      });
-    });
   }
   if (mask.data)
   {
@@ -151,6 +198,14 @@ NormalisedImage::States(const Box & box, Arena & scratch) const
   return states;
 }
 
+float
+NormalisedImage::Raw(const Vec3 & position, int channel) const
+{
+  float value = 0;
+  ReadRow(pixels, position, 1, channel, &value);
+  return value;
+}
+
 void
 NormalisedImage::Read(const Box & box, const Plane * planes, Arena & scratch) const
 {
@@ -158,7 +213,8 @@ NormalisedImage::Read(const Box & box, const Plane * planes, Arena & scratch) co
   for (Index section = box.lo[2]; section < box.hi[2]; ++section)
   {
     const Arena::Scope       scope(scratch);
-    const PixelState * const states = States(box.Section(section), scratch);
+    const Reflection *       reflections = nullptr;
+    const PixelState * const states = States(box.Section(section), scratch, &reflections);
     for (int channel = 0; channel < shape.channels; ++channel)
     {
       const std::pair<float, float> scaling = Scaling(statistics(section), rules, channel);
@@ -169,9 +225,7 @@ NormalisedImage::Read(const Box & box, const Plane * planes, Arena & scratch) co
         const bool finite = Rescale(row, width, scaling.first, scaling.second);
         for (Index x = 0; !finite && x < width; ++x)
         {
-          float value = 0;
-          ReadRow(pixels, { box.lo[0] + x, y, z }, 1, channel, &value);
-          if (!std::isfinite(value) && !(line && line[x] == PixelState::Masked))
+          if (!std::isfinite(Raw({ box.lo[0] + x, y, z }, channel)) && !(line && line[x] == PixelState::Masked))
           {
             RefuseNonFinite(shape.name, { box.lo[0] + x, y, z });
           }
@@ -179,6 +233,15 @@ NormalisedImage::Read(const Box & box, const Plane * planes, Arena & scratch) co
         for (Index x = 0; line && x < width; ++x)
         {
           row[x] = line[x] == PixelState::Ordinary ? row[x] : 0;
+        }
+        for (Index x = 0; reflections && x < width; ++x)
+        {
+          const Reflection step = reflections[(y - box.lo[1]) * width + x];
+          if (step.x + step.y != 0)
+          {
+            float value = Raw({ box.lo[0] + x + step.x, y + step.y, z }, channel);
+            row[x] = Rescale(&value, 1, scaling.first, scaling.second) ? value : 0;
+          }
         }
       });
     }

@@ -10,7 +10,8 @@ namespace stackseg
  *  is. */
 constexpr Index PaddingRun = 32;
 
-/** Pixels as the cascade sees them: of mean 0 and spread 1, and 0 wherever there is nothing to see. */
+/** Pixels as the cascade sees them: of mean 0 and spread 1. Tissue is mirrored a short way into padding, as at the
+ *  image's edge, and wherever else there is nothing to see they are 0. */
 struct NormalisedImage
 {
   const Normalisation & rules;
@@ -25,13 +26,26 @@ struct NormalisedImage
   static Box
   InputBox(const Normalisation & rules, const Vec3 & imageSize, const Box & box);
 
-  /** The state of each pixel of a box within one section, row by row; null if all are ordinary. */
+  /** The way from a pixel of padding to the tissue that is mirrored into it; none if that is too far. */
+  struct Reflection
+  {
+    std::int8_t x = 0;
+    std::int8_t y = 0;
+  };
+
+  /** The state of each pixel of a box within one section, row by row; null if all are ordinary. If the box has padding,
+   *  `reflections` is pointed at theirs. */
   PixelState *
-  States(const Box & box, Arena & scratch) const;
+  States(const Box & box, Arena & scratch, const Reflection ** reflections = nullptr) const;
 
   /** Fills a plane for each channel. Throws on a NaN or infinity that the mask leaves in. */
   void
   Read(const Box & box, const Plane * planes, Arena & scratch) const;
+
+private:
+  /** A pixel as it is stored. */
+  float
+  Raw(const Vec3 & position, int channel) const;
 };
 } // namespace stackseg
 

@@ -1,9 +1,6 @@
 #include "Presets.h"
 
-#include "stackseg/Knob.h"
-
 #include <cmath>
-#include <sstream>
 
 namespace stackseg
 {
@@ -46,7 +43,7 @@ Accurate(bool volume)
   design.fineSize = { 8, 6 };
   design.pixels = 40 * Million;
   design.samples = 3 * Million;
-  design.samplesSeen = 16 * Million;
+  design.samplesSeen = 20 * Million;
   return design;
 }
 
@@ -62,10 +59,10 @@ Paper()
   design.fineSize = design.coarseSize = { 24, 24 };
   design.network.loss = Loss::Quadratic;
   design.network.dropout = true;
-  design.network.learningRate = 0.002;
+  design.network.learningRate = 0.004;
   design.pixels = 16 * Million;
-  design.samples = Million;
-  design.samplesSeen = 3 * Million;
+  design.samples = 600000;
+  design.samplesSeen = 2 * Million;
   return design;
 }
 
@@ -87,12 +84,13 @@ AdaptToStrokes(Design & design, bool volume)
   design.network.weightDecay = 0.1;
 }
 
-/** Where up differs from down, so does what lies above and below a pixel. Stencils see that, and isotropic features
- *  don't. The layout of the whole scene counts too, which takes another level. */
+/** Where up differs from down, so does what lies above and below a pixel. Stencils and HOG see that, and isotropic
+ * features don't. The layout of the whole scene counts too, which takes another level. */
 void
 AdaptToUpright(Design & design)
 {
-  design.image[1] += ", stencil:2";
+  design.image = { "stencil:1, differential:1.2, hog", "stencil:2, differential:1.2, hog" };
+  design.maxPooling = false;
   design.coarseContext = { "stencil:3, differential:1" };
   ++design.levels;
 }
@@ -110,35 +108,6 @@ LevelsFor(const LabelSurvey & survey, int extra)
   const auto spanning = static_cast<int>(std::log2(1.25 * survey.objectWidth));
   const auto fitting = static_cast<int>(std::log2(std::max<Index>(longestSide / 4, 2)));
   return std::min((volume ? std::clamp(spanning, 2, 4) : std::clamp(spanning, 3, 5)) + extra, fitting);
-}
-
-void
-Over(Reading & r, const char * name)
-{
-  std::string t = KnobText(name, "");
-  if (t.empty())
-  {
-    return;
-  }
-  for (auto [a, b] : { std::pair{ "D", "differential:" },
-                       { "S", "structure:" },
-                       { "R", "rays:" },
-                       { "T", "stencil:" },
-                       { "P", "pixel" },
-                       { "G", "gaussian:" },
-                       { "Z", "neighbours:" } })
-  {
-    for (std::size_t i; (i = t.find(a)) != std::string::npos;)
-    {
-      t.replace(i, 1, b);
-    }
-  }
-  r.clear();
-  std::istringstream s(t);
-  for (std::string w; std::getline(s, w, '/');)
-  {
-    r.push_back(w);
-  }
 }
 } // namespace
 
@@ -158,6 +127,12 @@ DesignFor(Preset preset, Symmetry symmetry, const LabelSurvey & survey)
     {
       AdaptToUpright(design);
     }
+    if (survey.classes.Count() > 2) // The work goes as the square of the classes, and large networks only overfit.
+    {
+      design.coarseSize = design.fineSize;
+      design.samples = design.samples * 3 / 5;
+      design.samplesSeen = design.samplesSeen * 2 / 3;
+    }
     // The fewer the labels, the more copies and noise it takes to keep a network from learning them by heart.
     const double scarcity = std::clamp(std::log10(1e6 / survey.labelledPixels) / 2, 0.0, 1.0);
     design.copies = (preset == Preset::Accurate ? 4 : 1) + static_cast<int>(9 * scarcity);
@@ -170,22 +145,6 @@ DesignFor(Preset preset, Symmetry symmetry, const LabelSurvey & survey)
     design.image[0] += ", neighbours:1";
   }
   design.samplesSeen = std::min(design.samplesSeen, survey.labelledPixels * (survey.strokes ? 400 : 100));
-
-  Over(design.image, "IMG");
-  Over(design.fineContext, "CTX");
-  Over(design.coarseContext, "CTXC");
-  design.stages = Knob("ST", design.stages);
-  design.levels = Knob("L", design.levels);
-  design.copies = Knob("COPIES", design.copies);
-  design.maxPooling = Knob("MAXP", design.maxPooling);
-  design.fineSize = { Knob("N", design.fineSize.first), Knob("M", design.fineSize.second) };
-  design.coarseSize = { Knob("NC", design.coarseSize.first), Knob("MC", design.coarseSize.second) };
-  design.network.learningRate = Knob("LR", design.network.learningRate);
-  design.network.weightDecay = Knob("WD", design.network.weightDecay);
-  design.network.inputNoise = Knob("NOISE", design.network.inputNoise);
-  design.network.loss = Loss(Knob("QUAD", int(design.network.loss)));
-  design.samples = Knob("SAMP", design.samples / 1e6) * 1e6;
-  design.samplesSeen = Knob("SEEN", design.samplesSeen / 1e6) * 1e6;
   return design;
 }
 } // namespace stackseg

@@ -2,13 +2,14 @@
 #include "Watershed.h"
 
 #include "stackseg/Error.h"
+#include "stackseg/Volumes.h"
 
 namespace stackseg
 {
 namespace
 {
-constexpr Index  PixelsPerFetch = Index{ 1 } << 18;
-constexpr Index  LeastDepthFor3D = 16;
+constexpr Index PixelsPerFetch = Index{ 1 } << 18;
+
 constexpr double LeastSmoothing = 1;
 constexpr double MostSmoothing = 32;
 
@@ -62,8 +63,7 @@ ReadUnit(PixelSource & source, int channel, Index firstZ, const Plane & plane)
 bool
 SuitsCellsIn3D(const ImageShape & shape)
 {
-  const auto [x, y, z] = shape.voxelSize;
-  return z > 0 && z <= 2 * std::min(x, y) && shape.size[2] >= LeastDepthFor3D;
+  return ReasonAgainst3D(shape) == nullptr;
 }
 
 int

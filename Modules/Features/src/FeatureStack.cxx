@@ -3,6 +3,7 @@
 #include "stackseg/Error.h"
 
 #include "stackseg/PlaneMath.h"
+#include "stackseg/Volumes.h"
 
 #include <cmath>
 
@@ -10,7 +11,6 @@ namespace stackseg
 {
 namespace
 {
-constexpr Index LeastSections = 16;
 
 /** How deep the image is mirrored into what a mask leaves out. Beyond that, kernels have little weight. */
 constexpr Index MaskMirrorDepth = 8;
@@ -102,7 +102,7 @@ TextureGridFor(const ImageShape & shape, int dimensions)
     throw Error(shape.name, " has one section, so it can't be worked on in 3D. Use 2 dimensions.");
   }
   const auto & size = shape.voxelSize;
-  const bool   solid = size[0] > 0 && size[2] > 0 && size[2] <= 2.002 * size[0] && shape.size[2] >= LeastSections;
+  const bool   solid = ReasonAgainst3D(shape) == nullptr;
   FeatureGrid  grid{ dimensions != 0 ? dimensions : solid ? 3 : 2, { 1, 1, 1 } };
   for (int axis = 1; axis < grid.dimensions; ++axis)
   {

@@ -6,7 +6,6 @@
 #include "stackseg/Error.h"
 #include "stackseg/Plane.h"
 #include "stackseg/Random.h"
-#include "stackseg/Knob.h"
 
 #include <cmath>
 #include <numeric>
@@ -17,9 +16,9 @@ namespace
 {
 // A step takes some ten microseconds, too little to share between threads. So a fixed number of copies each descend on
 // their own samples for a round, and are then averaged (local SGD). No sum then depends on the number of threads.
-const int        Replicas = Knob("REP", 4);
-const Index      StepsPerRound = Knob("SPR", 16);
-const Index      BatchSize = Knob("BS", 128);
+constexpr int    Replicas = 4;
+constexpr Index  StepsPerRound = 16;
+constexpr Index  BatchSize = 128;
 constexpr Index  LeastRounds = 16;
 constexpr Index  NoiseValues = 1 << 14;
 constexpr double WarmUpShare = 0.03;

@@ -1,5 +1,6 @@
 """The other presets, sparse labels, drift, 3D, several classes, photographs and cells."""
 
+import filecmp
 from dataclasses import replace
 from statistics import fmean
 
@@ -105,4 +106,22 @@ def msrc(bench: Bench) -> None:
     bench.report("msrc: accuracy; training", f"{ours['accuracy']:.4f}; {cost(ours)}", beside)
 
 
-ROWS = {row.__name__: row for row in (cells, scribbles, drift, fibsem, classes, horses, msrc, accurate, paper)}
+def volume(bench: Bench) -> None:
+    task = stack(bench, "fibsem")
+    model = models(bench, task, "--foreground", 0, "--dimensions", 3)[0].path
+    small = score.read(task.test_image)
+    image = bench.save(np.pad(small, [(0, 1024 - side) for side in small.shape], mode="symmetric"))
+    outputs = bench.path(), bench.path()
+    unlimited, bounded = (
+        bench.stackseg("predict", "--model", model, "--image", image, "--probability", output, "--memory", memory)
+        for output, memory in zip(outputs, ("20G", "2G"), strict=True)
+    )
+    same = "identical" if filecmp.cmp(*outputs, shallow=False) else "DIFFERENT"
+    bench.report(
+        "3D model on 1,024³ voxels, `--memory 2G`",
+        f"{1024**3 / bounded.seconds / 1e6:.1f} Mvoxel/s, {bounded.megabytes:.0f} MB, {same} output",
+        f"{unlimited.seconds / bounded.seconds:.2f} × the rate with `--memory 20G`",
+    )
+
+
+ROWS = {row.__name__: row for row in (cells, scribbles, drift, fibsem, volume, classes, horses, msrc, accurate, paper)}

@@ -1,0 +1,22 @@
+"""Models saved by a release give the same answers for ever. The files in models/ were made from generated images."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+
+FOLDER = Path(__file__).parent / "models"
+
+
+@pytest.mark.parametrize("name", ["2d-v1.chm", "3d-classes-v1.chm", "paper-v1.chm", "textures-v1.pflicm"])
+def test_a_released_model_gives_its_recorded_answers(stackseg, name):
+    model = FOLDER / name
+    if model.suffix == ".chm":
+        command = ("predict", "--model", model, "--probability", "o.tif")
+    else:
+        command = ("cluster", "--model", model, "--membership", "o.tif")
+    stackseg(*command, "--image", FOLDER / "image.tif")
+    expected = tifffile.imread(model.with_suffix(".tif"))
+    assert expected.std() > 20
+    assert np.abs(tifffile.imread("o.tif").astype(int) - expected).max() <= 1

@@ -145,7 +145,7 @@ Train(TrainArguments & arguments, const CommonOptions & common)
     };
     cascade = TrainCascade(files.pairs,
                            arguments.training,
-                           { common.threads, common.EngineMemory(files.readerBytes) },
+                           { common.threads, common.EngineMemory(0) - files.readerBytes },
                            { bar.Callback(), report, [&](const std::string & note) { Log(common, note); } });
   }
   catch (const TooLittleMemory & shortage)

@@ -9,7 +9,7 @@ import pytest
 import tifffile
 from imagefiles import assert_same, names, pixels, read_nrrd
 
-SMALL = ("--stages", 1, "--levels", 2, "--groups", 2, "--group-size", 2, "--all-stages")
+SMALL = ("--stages", 1, "--levels", 2, "--groups", 2, "--group-size", 2, "--min-gain=-1")
 
 
 def discs(shape, zoom=1, seed=0):

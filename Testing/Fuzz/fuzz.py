@@ -64,7 +64,7 @@ def model() -> None:
     image = np.random.default_rng(0).integers(0, 255, (40, 40, 40), np.uint8).cumsum(2, np.float32)
     tifffile.imwrite("image.tif", image)
     tifffile.imwrite("labels.tif", (image > 2000).astype(np.uint8))
-    small = ("--stages=1", "--all-stages", "--levels=2", "--groups=1", "--group-size=1", "--features=gaussian")
+    small = ("--stages=1", "--min-gain=-1", "--levels=2", "--groups=1", "--group-size=1", "--features=gaussian")
     for dimensions in ("2", "sections", "3"):
         stackseg(
             "train",

@@ -51,19 +51,35 @@ Trained(const Quadrants & data, const std::function<void(Classifier &)> & adjust
 }
 } // namespace
 
-TEST(LDNNClassifier, LearnsUnionsOfConvexRegionsWithEachLossAndWithDropout)
+TEST(LDNNClassifier, LearnsUnionsOfConvexRegionsWithEachLoss)
 {
   const Quadrants train(3000, 2, 1);
   const Quadrants test(2000, 2, 2);
   EXPECT_GT(test.Accuracy(Trained(train)), 0.97);
   EXPECT_GT(test.Accuracy(Trained(train, [](Classifier & c) { c.SetLoss(stackseg::Loss::Quadratic); })), 0.97);
-  const auto withDropout = Trained(train, [](Classifier & c) {
+}
+
+TEST(LDNNClassifier, DropoutTrainsEachHalfAndTakesRootsOfTheWhole)
+{
+  const Quadrants         test(2000, 2, 2);
+  const auto              classifier = Trained(Quadrants(3000, 2, 1), [](Classifier & c) {
     c.SetDropout(true);
-    c.SetNumberOfGroups(24); // The size that the paper uses it at.
-    c.SetGroupSize(24);
+    c.SetNumberOfGroups(16);
+    c.SetGroupSize(16);
   });
-  EXPECT_TRUE(withDropout->GetModel().network.shape.squareRoots);
-  EXPECT_GT(test.Accuracy(withDropout), 0.93);
+  stackseg::LDNNModel     half = classifier->GetModel();
+  const stackseg::Network whole = half.network;
+  EXPECT_TRUE(whole.shape.squareRoots);
+  EXPECT_GT(test.Accuracy(classifier), 0.8); // The roots only approximate the mean over all halves.
+
+  half.network = { { 8, 8, 1, false }, whole.inputs, {} };
+  for (stackseg::Index unit = 0; unit < 64; ++unit)
+  {
+    const auto row = whole.weights.begin() + (unit / 8 * 32 + unit % 8 * 2) * whole.Stride();
+    half.network.weights.insert(half.network.weights.end(), row, row + whole.Stride());
+  }
+  classifier->SetModel(half);
+  EXPECT_GT(test.Accuracy(classifier), 0.93);
 }
 
 TEST(LDNNClassifier, SeveralClassesKeepTheirValuesAndSumToOne)

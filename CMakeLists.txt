@@ -4,6 +4,7 @@ project(StackSeg VERSION 0.1.0 LANGUAGES C CXX) # ITK's HDF5 needs C.
 # As a part of ITK or of another project, only the library is built by default.
 option(StackSeg_BUILD_PROGRAMS "Build the stackseg command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(StackSeg_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(StackSeg_BUILD_PYTHON "Build the Python package, into <build>/python" OFF)
 option(StackSeg_INSTALL "Install the library, its headers and the programs" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -29,4 +30,7 @@ endif()
 if(StackSeg_BUILD_TESTS)
   enable_testing()
   add_subdirectory(Testing Tests) # CTest owns <build>/Testing.
+endif()
+if(StackSeg_BUILD_PYTHON)
+  add_subdirectory(Wrapping/Python)
 endif()

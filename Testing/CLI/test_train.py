@@ -9,7 +9,6 @@ import pytest
 import tifffile
 from synthetic_em import MEMBRANE, MITOCHONDRION, make_stack
 
-
 QUICK = ("--stages", 0)
 
 

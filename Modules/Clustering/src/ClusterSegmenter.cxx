@@ -184,6 +184,20 @@ ClusterSegmenter::Bands(Index outputBytes) const
   return SplitInStorageOrder(image, std::min(ample, m_Resources.memory / 4 / std::max<Index>(outputBytes, 1)));
 }
 
+Box
+ClusterSegmenter::GrainsFor(const Box & box) const
+{
+  const Box cells = Intersect(Grow(Coarsen(box, m_Model.superpixels.Cell()), m_Halo), m_Cells);
+  return Intersect(Refine(cells, m_Model.superpixels.side), m_Reader->Grains());
+}
+
+Box
+ClusterSegmenter::InputBox(const Box & box) const
+{
+  const Box voxels = Refine(GrainsFor(box), m_Model.superpixels.grain);
+  return Intersect(Grow(voxels, m_Model.Stack().Reach(m_Input.mask != nullptr)), Box::OfSize(m_Input.Shape().size));
+}
+
 void
 ClusterSegmenter::MoveWindow(const Box & grains, const Progress & progress)
 {
@@ -208,8 +222,7 @@ ClusterSegmenter::SegmentChunk(const Box & box, const ClusterOutputs & outputs, 
 {
   const SuperpixelGrid & grid = m_Model.superpixels;
   const int              threads = m_Resources.threads;
-  const Box              cells = Intersect(Grow(Coarsen(box, grid.Cell()), m_Halo), m_Cells);
-  MoveWindow(Intersect(Refine(cells, grid.side), m_Reader->Grains()), progress);
+  MoveWindow(GrainsFor(box), progress);
 
   Superpixels superpixels(m_Window, grid, m_Graph.radius);
   Lattice     points;

@@ -44,10 +44,18 @@ public:
   std::vector<Box>
   Bands(Index outputBytes) const;
 
+  /** The voxels that Segment() reads for a box. */
+  Box
+  InputBox(const Box & box) const;
+
   void
   Segment(const Box & box, const ClusterOutputs & outputs, const Progress & progress = {});
 
 private:
+  /** The grains that the answers over a box depend on. */
+  Box
+  GrainsFor(const Box & box) const;
+
   /** The memory for segmenting a box of this size at once. */
   Index
   BytesFor(const Vec3 & size) const;

@@ -1,0 +1,107 @@
+"""Any layout and any kind of image gives the same pixels."""
+
+import tracemalloc
+
+import itk
+import numpy as np
+import pytest
+import SimpleITK as sitk
+import stackseg
+import zarr
+from conftest import SMALL
+
+
+def misaligned(image):
+    copy = np.empty(2 * image.size + 1, np.uint8)[1:].view(np.uint16).reshape(image.shape)
+    copy[:] = image
+    return copy
+
+
+LAYOUTS = {
+    "fortran": np.asfortranarray,
+    "backwards": lambda image: image[::-1, ::-1, ::-1].copy()[::-1, ::-1, ::-1],
+    "gaps": lambda image: np.repeat(image, 2, axis=2)[:, :, ::2],
+    "read-only": lambda image: np.broadcast_to(image, image.shape),
+    "big-endian": lambda image: image.astype(">u2"),
+    "misaligned": misaligned,
+    "float16": lambda image: image.astype(np.float16),
+    "int64": lambda image: image.astype(np.int64),
+    "zarr": lambda image: zarr.array(image, chunks=(1, 40, 40)),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layout_changes_nothing(stack, model, fit, layout):
+    image = LAYOUTS[layout](stack.image)
+    np.testing.assert_array_equal(stackseg.predict(model, image), stackseg.predict(model, stack.image))
+    np.testing.assert_array_equal(stackseg.predict(fit, image), stackseg.predict(fit, stack.image))
+
+
+def test_results_follow_the_named_axes(stack, classes_model):
+    expected = stackseg.predict(classes_model, stack.image)
+    assert expected.shape == (*stack.image.shape, len(np.unique(stack.classes)))
+    turned = stackseg.predict(classes_model, stack.image.T, axes="xyz")
+    np.testing.assert_array_equal(turned, expected.transpose(2, 1, 0, 3))
+    first = stackseg.predict(classes_model, stack.image[None], axes="czyx")
+    np.testing.assert_array_equal(first, np.moveaxis(expected, 3, 0))
+
+
+def test_colours_are_not_taken_for_sections(stack):
+    colour = np.stack([stack.image[0], 255 - stack.image[0], stack.image[0] // 2], axis=-1)
+    options = SMALL | {"stages": 0, "foreground": 2}
+    model = stackseg.train(colour, stack.classes[0], **options)
+    assert model.channels == 3 and stackseg.predict(model, colour).shape == (96, 96)
+    assert model == stackseg.train([np.moveaxis(colour, 2, 0)], [stack.classes[0]], axes="cyx", **options)
+
+
+def test_a_region_has_the_values_of_the_whole(wide, model, fit):
+    region = np.s_[1:2, -90:, 301:333]
+    for each in (model, fit):
+        np.testing.assert_array_equal(stackseg.predict(each, wide, region=region), stackseg.predict(each, wide)[region])
+
+
+def test_a_dense_input_is_not_copied(wide, model, fit):
+    image = wide[:2].astype(np.float64)
+    for each in (model, fit):
+        tracemalloc.start()
+        result = stackseg.predict(each, image)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert result.nbytes <= peak < 1.2 * result.nbytes
+
+
+DIRECTION = np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]])
+
+
+def in_itk(array):
+    image = itk.image_from_array(array)
+    image.SetDirection(DIRECTION)
+    return image, itk.array_from_image, lambda each: itk.array_from_matrix(each.GetDirection())
+
+
+def in_simpleitk(array):
+    image = sitk.GetImageFromArray(array)
+    image.SetDirection(DIRECTION.ravel())
+    return image, sitk.GetArrayFromImage, lambda each: np.reshape(each.GetDirection(), (3, 3))
+
+
+@pytest.mark.parametrize("convert", [in_itk, in_simpleitk])
+def test_toolkit_images_come_back_with_their_geometry(stack, model, classes_model, fit, convert):
+    image, to_array, direction_of = convert(stack.image)
+    image.SetSpacing([4e-6, 4e-6, 5e-5])
+    image.SetOrigin([1, 2, 3])
+    for each in (model, classes_model, fit):
+        for output in each.outputs:
+            for dtype in ("uint8", "uint16", "float32") if output in ("probability", "membership") else ["uint8"]:
+                options = {"region": np.s_[1:, 10:, 20:], "dtype": dtype}
+                result = stackseg.predict(each, image, output, **options)
+                np.testing.assert_array_equal(to_array(result), stackseg.predict(each, stack.image, output, **options))
+    assert type(stackseg.predict(model, image)) is type(image)
+    assert tuple(result.GetSpacing()) == tuple(image.GetSpacing())
+    assert tuple(result.GetOrigin()) == pytest.approx((1 - 4e-5, 2 + 8e-5, 3 + 5e-5), abs=1e-12)
+    np.testing.assert_array_equal(direction_of(result), DIRECTION)
+    assert to_array(stackseg.cells(stackseg.predict(model, image))).max() > 3
+
+    image.SetSpacing([8e-6, 8e-6, 5e-5])
+    with pytest.raises(stackseg.Error, match="8×8×50 nm.*resample=True"):
+        stackseg.predict(model, image)

@@ -1,0 +1,154 @@
+"""The stackseg-zarr command, on real clusters of two worker processes on loopback."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import dask.array as da
+import numpy as np
+import pytest
+import stackseg
+import stackseg.dask
+import zarr
+from distributed import Client, LocalCluster
+from ome_zarr_models import open_ome_zarr
+from stackseg import ome_zarr
+
+COMMAND = [sys.executable, "-m", "stackseg._zarr_command", "--model", "m.chm", "--image", "in.zarr", "--json"]
+BLOCK = (1, 250, 320)
+
+
+def write_image(array, axes="zyx", zarr_format=3, nanometres=4, chunks=None):
+    kinds = {"t": {"type": "time"}, "c": {"type": "channel"}}
+    scale = [{"z": 0.05, "y": nanometres / 1000, "x": nanometres / 1000}.get(axis, 1) for axis in axes]
+    transforms = [{"type": "scale", "scale": scale}, {"type": "translation", "translation": list(range(len(axes)))}]
+    multiscale = {
+        "axes": [{"name": axis} | kinds.get(axis, {"type": "space", "unit": "micrometer"}) for axis in axes],
+        "datasets": [{"path": "0", "coordinateTransformations": transforms}],
+    }
+    metadata = {"version": "0.5", "multiscales": [multiscale]}
+    attributes = {"ome": metadata} if zarr_format == 3 else {"multiscales": [multiscale | {"version": "0.4"}]}
+    group = zarr.open_group("in.zarr", mode="w", zarr_format=zarr_format, attributes=attributes)
+    group.create_array("0", data=array, chunks=chunks or (1,) * (len(axes) - 2) + (125, 160))
+
+
+def result():
+    return zarr.open_array("out.zarr/0", mode="r")[:]
+
+
+def finished_blocks():
+    return len(list(Path("out.zarr/finished_blocks/c").glob("*/0")))
+
+
+@pytest.fixture(scope="module")
+def client():
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+    with cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+def stop_midway(model, client):
+    with pytest.raises(ZeroDivisionError):
+        ome_zarr.predict(model, "in.zarr", "out.zarr", scheduler=client, block=BLOCK, progress=lambda _: 1 / 0)
+
+
+def test_a_killed_worker_changes_nothing(wide, model, client):
+    write_image(wide)
+    killed = []
+
+    def kill_once(done):
+        if not killed and done > 0.2:
+            killed.append(min(client.run(os.getpid).values()))
+            os.kill(killed[0], signal.SIGKILL)
+            assert finished_blocks() < 24
+
+    summary = ome_zarr.predict(
+        model, "in.zarr", "out.zarr", scheduler=client, dtype="float32", block=BLOCK, progress=kill_once
+    )
+    assert killed and summary == (wide.size, 24, 0)
+    np.testing.assert_array_equal(result(), stackseg.predict(model, wide, dtype="float32"), strict=True)
+
+
+def test_the_command_resumes_after_it_is_killed(wide, model, client):
+    image = np.tile(wide, (2, 1, 1))
+    write_image(image)
+    model.save("m.chm")
+    command = [*COMMAND, "--probability", "out.zarr", "--type", "float32", "--block", "320x250x1"]
+    with subprocess.Popen([*command, "--workers", "2"], start_new_session=True) as first:
+        while finished_blocks() < 3 and first.poll() is None:
+            time.sleep(0.005)
+        os.killpg(first.pid, signal.SIGKILL)
+    done = finished_blocks()
+    assert 3 <= done < 48 and "ome" not in zarr.open_group("out.zarr", mode="r").attrs
+    before = {file: file.stat().st_mtime_ns for file in Path("out.zarr/0/c").glob("*/*/[0-9]")}
+
+    summary = json.loads(subprocess.check_output([*command, "--scheduler", client.scheduler.address]))
+    assert summary == {"voxels": image.size, "blocks": 48, "resumed_blocks": done}
+    assert sum(file.stat().st_mtime_ns == written for file, written in before.items()) >= done
+    np.testing.assert_array_equal(result(), stackseg.predict(model, image, dtype="float32"), strict=True)
+    assert sorted(os.listdir("out.zarr")) == ["0", "zarr.json"]
+
+    again = subprocess.run([*command, "--scheduler", client.scheduler.address], capture_output=True, text=True)
+    assert again.returncode == 1 and again.stderr.count("\n") == 1 and "--overwrite" in again.stderr
+
+
+def test_another_model_or_input_is_not_resumed(wide, model, classes_model, client):
+    write_image(wide)
+    stop_midway(model, client)
+    options = {"scheduler": client, "block": BLOCK}
+    with pytest.raises(stackseg.Error, match="another model.*overwrite=True"):
+        ome_zarr.predict(classes_model, "in.zarr", "out.zarr", **options)
+    with pytest.raises(stackseg.Error, match="another type"):
+        ome_zarr.predict(model, "in.zarr", "out.zarr", dtype="uint16", **options)
+    changed = wide.copy()
+    changed[:, 250, 320] ^= 1  # In every block or its halo.
+    zarr.open_array("in.zarr/0")[:] = changed
+    with pytest.raises(stackseg.Error, match="another input"):
+        ome_zarr.predict(model, "in.zarr", "out.zarr", **options)
+    assert ome_zarr.predict(model, "in.zarr", "out.zarr", overwrite=True, **options).resumed_blocks == 0
+    np.testing.assert_array_equal(result(), stackseg.predict(model, changed))
+
+
+@pytest.mark.parametrize(("axes", "zarr_format", "expected_axes"), [("tczyx", 2, "tczyx"), ("yx", 3, "cyx")])
+def test_the_result_is_valid_and_in_the_inputs_place(wide, fit, client, axes, zarr_format, expected_axes):
+    image = wide[0].reshape((1,) * (len(axes) - 2) + wide.shape[1:])
+    write_image(image, axes, zarr_format)
+    ome_zarr.predict(fit, "in.zarr", "out.zarr", "membership", scheduler=client, block=(211, 333))
+    np.testing.assert_array_equal(result().squeeze(), np.moveaxis(stackseg.predict(fit, wide[0], "membership"), 2, 0))
+    (multiscale,) = open_ome_zarr(zarr.open_group("out.zarr", mode="r")).ome_attributes.multiscales
+    assert "".join(axis.name for axis in multiscale.axes) == expected_axes and multiscale.axes[-1].unit == "micrometer"
+    scale, translation = multiscale.datasets[0].coordinateTransformations
+    assert scale.scale[-2:] == [0.004, 0.004] and translation.translation[-1] == len(axes) - 1
+
+
+def test_wrong_stores_are_refused_and_left_alone(wide, model, client):
+    write_image(wide[:1], nanometres=8)
+    Path("notes").mkdir()
+    Path("notes/today.txt").write_text("keep")
+    zarr.open_group("labels.zarr", mode="w")
+    for image, target, options, words in [
+        ("in.zarr", "out.zarr", {"ignore_spacing": False}, "8×8×50 nm.*coarser or finer"),
+        ("in.zarr", "out.zarr", {"level": 1}, "no level 1"),
+        ("in.zarr/0", "out.zarr", {}, "no OME-Zarr image"),
+        ("absent.zarr", "out.zarr", {}, "no OME-Zarr image"),
+        ("labels.zarr", "out.zarr", {}, "no multiscales"),
+        ("in.zarr", "in.zarr/", {}, "holds the input"),
+        ("in.zarr", ".", {}, "holds the input"),
+        *(("in.zarr", each, {}, "no result of") for each in ("in.zarr/0", "notes", "notes/today.txt", "labels.zarr")),
+    ]:
+        with pytest.raises(stackseg.Error, match=words):
+            ome_zarr.predict(
+                model, image, target, scheduler=client, overwrite=True, **{"ignore_spacing": True} | options
+            )
+    assert Path("notes/today.txt").read_text() == "keep" and not Path("out.zarr").exists()
+    np.testing.assert_array_equal(zarr.open_array("in.zarr/0")[:], wide[:1])
+
+
+def test_a_lazy_array_on_the_cluster(wide, model, client):
+    image = client.persist(da.from_array(wide[:2], (1, 200, 200)))
+    lazy = stackseg.dask.predict(model, image, block=BLOCK)
+    np.testing.assert_array_equal(client.compute(lazy).result(), stackseg.predict(model, wide[:2]))

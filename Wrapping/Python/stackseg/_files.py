@@ -1,0 +1,47 @@
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core
+from ._images import Geometry, Image, rearrange
+from ._kinds import take
+from ._options import LabelRules, Path
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def _image(pixels: np.ndarray, voxel_size: list[float], geometry: Geometry, classes: list[int]) -> Image:
+    axes = "z" * (pixels.shape[0] > 1) + "yx" + "c" * (pixels.shape[-1] > 1)
+    x, y, z = voxel_size
+    return Image(rearrange(pixels, "zyxc", axes), axes, (x, y, z), Geometry(*geometry), classes)
+
+
+def read(path: Path) -> Image:
+    """Reads a whole file, or a folder of sections, as the command line does, with its voxel size and geometry."""
+    os.stat(path)  # For the usual FileNotFoundError.
+    return _image(*_core.read_image(path, np.empty))
+
+
+def read_labels(path: Path, image: Path, **rules: Unpack[LabelRules]) -> Image:
+    """Reads labels on the grid of the file or folder `image`, as `stackseg train` does.
+
+    A palette gives its indices, and a Slicer segmentation is put in its place. What has no label, such as a section
+    without a file, is -2**31, which `train` and `evaluate` leave out. Give the rules that you give them.
+    """
+    os.stat(path)
+    return _image(*_core.read_labels(path, image, rules, np.empty))
+
+
+def write(path: Path, image: Image | np.ndarray, *, overwrite: bool = False, compress: bool = False) -> None:
+    """Writes an image in the format that the extension names. The file appears only once it is complete."""
+    if not isinstance(image, Image | np.ndarray):
+        raise TypeError(f"image must be a stackseg.Image or an array, not {type(image).__name__}.")
+    if not overwrite and os.path.lexists(path):
+        raise FileExistsError(f"{path} already exists. Choose another name, or replace it with overwrite=True.")
+    given = take(image, "the image")
+    geometry: Any = getattr(image, "geometry", None)
+    _core.write_image(path, given.volume.source(), geometry, given.classes, overwrite, compress)

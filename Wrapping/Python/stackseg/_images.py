@@ -1,0 +1,162 @@
+"""Arrays of any layout as the engine sees them: boxes of z, y, x, with the channels last."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ._errors import Error
+
+Box: TypeAlias = tuple[slice, ...]
+Triple: TypeAlias = tuple[float, float, float]
+
+UNKNOWN_SIZE: Triple = (0.0, 0.0, 0.0)
+
+# A last axis up to this long is taken for channels, such as RGB's.
+MOST_COLOURS = 4
+
+
+class Geometry(NamedTuple):
+    """Where voxels lie, as a file says it. All run x, y, z."""
+
+    spacing: Sequence[float]
+    origin: Sequence[float]
+    direction: Sequence[Sequence[float]]  # The unit vector of each axis.
+    unit: float  # Nanometres in the unit of spacing and origin.
+
+
+@dataclass(eq=False)
+class Image:
+    """An array with what its file says about it. `read` returns one, and results for one keep its geometry."""
+
+    array: np.ndarray
+    #: A letter for each axis of the array, as in "zyx" or "yxc". None guesses, as for plain arrays.
+    axes: str | None = None
+    #: In nanometres along x, y and z; 0 where unknown.
+    voxel_size: Triple = UNKNOWN_SIZE
+    geometry: Geometry | None = None
+    #: For a probability, the label value that each channel stands for.
+    classes: Sequence[int] = field(default_factory=list)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return self.array.astype(dtype or self.array.dtype, copy=bool(copy))
+
+
+class Shape(NamedTuple):
+    size: tuple[int, ...]
+    channels: int
+    dtype: np.dtype
+    voxel_size: Triple
+    name: str
+
+    @property
+    def box(self) -> Box:
+        return tuple(slice(0, length) for length in self.size)
+
+
+class Source(NamedTuple):
+    """An image that the engine reads piece by piece."""
+
+    shape: Shape
+    #: Returns dense pixels over at least the given box, and the box that they cover.
+    fetch: Callable[[Box], tuple[np.ndarray, Box]]
+    #: Whether fetching costs no memory.
+    resident: bool = False
+
+
+def size_of(box: Box) -> tuple[int, ...]:
+    return tuple(span.stop - span.start for span in box)
+
+
+def relative(box: Box, to: Box) -> Box:
+    return tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(box, to, strict=True))
+
+
+def intersect(one: Box, other: Box) -> Box:
+    return tuple(slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(one, other, strict=True))
+
+
+def guess_axes(shape: Sequence[int], name: str, channels: int | None = None) -> str:
+    """`channels` is how many are expected, if that is known."""
+    if len(shape) == 2:
+        return "yx"
+    coloured = len(shape) > 2 and (shape[-1] <= MOST_COLOURS or shape[-1] == channels)
+    if len(shape) == 3:
+        return "yxc" if coloured else "zyx"
+    if len(shape) == 4 and coloured:
+        return "zyxc"
+    raise Error(f'{name} has the shape {tuple(shape)}. Name its axes, as in axes="zyxc" or axes="czyx".')
+
+
+def check_axes(axes: str, shape: Sequence[int], name: str) -> None:
+    if len(axes) != len(shape) or len(set(axes)) != len(axes) or not set("yx") <= set(axes) <= set("tzyxc"):
+        raise Error(f"{name} has the shape {tuple(shape)}, so its axes aren't {axes!r}. Give y, x, and z or c if any.")
+    if "t" in axes and shape[axes.index("t")] != 1:
+        raise Error(f"{name} has {shape[axes.index('t')]} time points. Give one at a time.")
+    if 0 in shape:
+        raise Error(f"{name} has no pixels: its shape is {tuple(shape)}.")
+
+
+def rearrange(array: Any, axes: str, wanted: str = "zyxc") -> Any:
+    """A view of a NumPy or Dask array with other axes. Those that it drops or adds have the length 1."""
+    if axes == wanted:
+        return array
+    array = array[tuple(slice(None) if axis in wanted else 0 for axis in axes)]
+    kept = [axis for axis in axes if axis in wanted]
+    array = array.transpose([kept.index(axis) for axis in wanted if axis in kept])
+    return array[tuple(slice(None) if axis in kept else None for axis in wanted)]
+
+
+def index_of(box: Sequence[Any], axes: str) -> tuple[Any, ...]:
+    """Selects a box from an array with these axes."""
+    return tuple(box["zyx".index(axis)] if axis in "zyx" else slice(None) for axis in axes)
+
+
+def result_axes(axes: str, channels: int) -> str:
+    """Channels stand where the input has its own, or else last."""
+    return axes.replace("c", "") if channels == 1 else axes if "c" in axes else axes + "c"
+
+
+def engine_type(dtype: np.dtype, name: str) -> np.dtype:
+    if dtype.kind not in "buif" or dtype.itemsize > 8:
+        raise TypeError(f"{name} must hold real numbers of up to 64 bits, not {dtype}.")
+    return np.dtype({"bool": "uint8", "float16": "float32"}.get(dtype.name, dtype.name))
+
+
+def dense(array: Any, dtype: np.dtype) -> np.ndarray:
+    """Copies only if it has to."""
+    return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
+
+
+def resident_source(shape: Shape, pixels: np.ndarray, box: Box) -> Source:
+    return Source(shape, lambda _: (pixels, box), resident=True)
+
+
+@dataclass(eq=False)
+class Volume:
+    """Anything that slices like an array, with its axes named."""
+
+    data: Any
+    axes: str
+    name: str
+    voxel_size: Triple = UNKNOWN_SIZE
+
+    def __post_init__(self) -> None:
+        check_axes(self.axes, self.data.shape, self.name)
+        lengths = dict(zip(self.axes, self.data.shape, strict=True))
+        size = tuple(lengths.get(axis, 1) for axis in "zyx")
+        dtype = engine_type(np.dtype(self.data.dtype), self.name)
+        self.shape = Shape(size, lengths.get("c", 1), dtype, self.voxel_size, self.name)
+
+    def read(self, box: Sequence[Any]) -> np.ndarray:
+        """The box's rows may be an array of indices."""
+        data = getattr(self.data, "oindex", self.data)  # Zarr's way to take those.
+        return dense(rearrange(np.asarray(data[index_of(box, self.axes)]), self.axes), self.shape.dtype)
+
+    def source(self) -> Source:
+        if isinstance(self.data, np.ndarray):
+            view = rearrange(np.asarray(self.data), self.axes)
+            if view.flags.c_contiguous and view.flags.aligned and view.dtype == self.shape.dtype:
+                return resident_source(self.shape, view, self.shape.box)
+        return Source(self.shape, lambda box: (self.read(box), box))

@@ -1,0 +1,147 @@
+"""Takes NumPy, ITK and SimpleITK images apart, and makes results of the same kind."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._errors import Error
+from ._images import UNKNOWN_SIZE, Image, Source, Triple, Volume, guess_axes, rearrange, result_axes
+
+Corner = Sequence[int]  # Of a result within its input: x, y, z.
+
+
+class Given:
+    """An array that a user gave. Its subclasses stand for the other kinds of image."""
+
+    classes: Sequence[int] = ()
+    volume: Volume
+
+    def __init__(self, image: Any) -> None:
+        self.image = image
+
+    def open(self, name: str) -> tuple[Any, str | None, Triple]:
+        """The array, its axes if they are known, and the voxel size."""
+        if not all(hasattr(self.image, attribute) for attribute in ("shape", "dtype", "__getitem__")):
+            raise TypeError(
+                f"{name} must be an array, an itk.Image, a SimpleITK.Image or a stackseg.Image, not"
+                f" {type(self.image).__name__}. stackseg.read() reads files."
+            )
+        return self.image, None, UNKNOWN_SIZE
+
+    def dress(self, array: np.ndarray, axes: str, corner: Corner, classes: Sequence[int]) -> Any:
+        return array
+
+    def result(self, pixels: np.ndarray, corner: Corner = (0, 0, 0), classes: Sequence[int] = ()) -> Any:
+        """An image of this kind from the engine's pixels."""
+        axes = result_axes(self.volume.axes, pixels.shape[-1])
+        return self.dress(rearrange(pixels, "zyxc", axes), axes, corner, classes)
+
+    def companion(self, image: Any, name: str) -> Source | None:
+        """Labels or a mask, which have this image's axes without its channels."""
+        return None if image is None else take(image, name, like=self.volume.axes.replace("c", "")).volume.source()
+
+
+class _GivenImage(Given):
+    def open(self, name: str) -> tuple[Any, str | None, Triple]:
+        self.classes = self.image.classes
+        return self.image.array, self.image.axes, self.image.voxel_size
+
+    def dress(self, array: np.ndarray, axes: str, corner: Corner, classes: Sequence[int]) -> Any:
+        geometry = self.image.geometry
+        if geometry is not None:
+            shift = np.multiply(corner, geometry.spacing) @ np.asarray(geometry.direction)
+            geometry = geometry._replace(origin=(geometry.origin + shift).tolist())
+        return Image(array, axes, self.volume.voxel_size, geometry, list(classes))
+
+
+def _open_toolkit_image(array: np.ndarray, spacing: Sequence[float], name: str) -> tuple[Any, str, Triple]:
+    if len(spacing) not in (2, 3):
+        raise Error(f"{name} has {len(spacing)} dimensions, but StackSeg works on 2D and 3D images.")
+    axes = "zyx"[-len(spacing) :] + "c" * (array.ndim - len(spacing))
+    return array, axes, _core.voxel_size_of_millimetres([*spacing, 1][:3])
+
+
+class _GivenITK(Given):
+    def open(self, name: str) -> tuple[Any, str | None, Triple]:
+        array = sys.modules["itk"].array_view_from_image(self.image)
+        return _open_toolkit_image(np.asarray(array), list(self.image.GetSpacing()), name)
+
+    def dress(self, array: np.ndarray, axes: str, corner: Corner, classes: Sequence[int]) -> Any:
+        itk, dimensions = sys.modules["itk"], self.image.GetImageDimension()
+        if "c" in axes:  # Left alone, ITK would take three channels for colours.
+            pixel = itk.ctype({"uint8": "unsigned char", "uint16": "unsigned short"}.get(array.dtype.name, "float"))
+            result = itk.image_from_array(array, ttype=itk.VectorImage[pixel, dimensions])
+        else:
+            result = itk.image_from_array(array)
+        start = self.image.GetBufferedRegion().GetIndex()
+        result.SetOrigin(self.image.TransformIndexToPhysicalPoint([start[i] + corner[i] for i in range(dimensions)]))
+        result.SetSpacing(self.image.GetSpacing())
+        result.SetDirection(self.image.GetDirection())
+        return result
+
+
+class _GivenSimpleITK(Given):
+    def open(self, name: str) -> tuple[Any, str | None, Triple]:
+        array = sys.modules["SimpleITK"].GetArrayViewFromImage(self.image)
+        return _open_toolkit_image(array, self.image.GetSpacing(), name)
+
+    def dress(self, array: np.ndarray, axes: str, corner: Corner, classes: Sequence[int]) -> Any:
+        result = sys.modules["SimpleITK"].GetImageFromArray(array, isVector="c" in axes)
+        result.SetOrigin(self.image.TransformIndexToPhysicalPoint(corner[: self.image.GetDimension()]))
+        result.SetSpacing(self.image.GetSpacing())
+        result.SetDirection(self.image.GetDirection())
+        return result
+
+
+def _kind_of(image: Any) -> type[Given]:
+    """Tells without importing either toolkit, which takes seconds."""
+    if isinstance(image, Image):
+        return _GivenImage
+    if isinstance(image, getattr(sys.modules.get("SimpleITK"), "Image", ())):
+        return _GivenSimpleITK
+    return _GivenITK if "itk" in sys.modules and hasattr(image, "GetBufferedRegion") else Given
+
+
+def with_spacing(voxel_size: Triple, spacing: str | None) -> Triple:
+    """Overrides the axes that `spacing` gives."""
+    if not isinstance(spacing, str | None):
+        raise TypeError(f'spacing must be text with a unit, as in "4x4x50nm" (x, y, z) or "0.2um", not {spacing!r}.')
+    x, y, z = UNKNOWN_SIZE if spacing is None else _core.parse_voxel_size(spacing)
+    return x or voxel_size[0], y or voxel_size[1], z or voxel_size[2]
+
+
+def take(
+    image: Any,
+    name: str,
+    axes: str | None = None,
+    spacing: str | None = None,
+    *,
+    channels: int | None = None,
+    like: str | None = None,
+    features: bool = False,
+) -> Given:
+    """Where the axes must be guessed, `channels` are the expected ones, `like` the axes of an image on the same grid,
+    and `features` says that the last axis is channels however long it is."""
+    given = _kind_of(image)(image)
+    data, own_axes, voxel_size = given.open(name)
+    if own_axes and axes and own_axes != axes:
+        raise Error(f"{name} has the axes {own_axes!r}, not {axes!r}.")
+    axes = own_axes or axes
+    if axes is None and like and 0 <= len(data.shape) - len(like) <= 1:
+        axes = like + "c" * (len(data.shape) - len(like))
+    axes = axes or guess_axes(data.shape, name, data.shape[-1] if features else channels)
+    given.volume = Volume(data, axes, name, with_spacing(voxel_size, spacing))
+    return given
+
+
+def several(name: str, first: Any, *others: Any) -> list[tuple[Any, ...]]:
+    """Pairs up single images, or lists of them, and puts a suffix for their names first. None stands for any number."""
+    if not isinstance(first, list | tuple):
+        return [("", first, *others)]
+    columns = [[None] * len(first) if other is None else other for other in others]
+    if not first or any(not isinstance(column, list | tuple) or len(column) != len(first) for column in columns):
+        raise Error(f"{name} is a list of {len(first)}. It needs at least one, and lists of that length to go with it.")
+    return [(f" at [{i}]", *row) for i, row in enumerate(zip(first, *columns, strict=True))]

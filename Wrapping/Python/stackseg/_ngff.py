@@ -1,0 +1,90 @@
+"""The OME-Zarr metadata of an input, and of a result on its grid."""
+
+import os
+from typing import Any
+
+import zarr
+from ome_zarr_models.v04.multiscales import Multiscale as Multiscale04
+from ome_zarr_models.v05.multiscales import Multiscale as Multiscale05
+from pydantic import ValidationError
+
+from . import _core
+from ._errors import Error
+from ._images import Triple
+from ._options import Path
+
+
+def locate(store: Path) -> str:
+    """A name that workers in other folders understand."""
+    name = os.fspath(store)
+    return name.rstrip("/") if "://" in name else os.path.realpath(name)
+
+
+class Level:
+    """One resolution of an OME-Zarr image of version 0.4 or 0.5."""
+
+    def __init__(self, store: Path, level: int) -> None:
+        try:
+            group = zarr.open_group(locate(store), mode="r")
+        except (FileNotFoundError, NotADirectoryError, zarr.errors.ContainsArrayError) as cause:
+            raise Error(f"{store} is no OME-Zarr image. Give the folder whose metadata has multiscales.") from cause
+        self.zarr_format = group.metadata.zarr_format
+        self._model: Any = Multiscale05 if self.zarr_format == 3 else Multiscale04
+        attributes: Any = group.attrs.get("ome", {}) if self.zarr_format == 3 else group.attrs
+        if not attributes.get("multiscales"):
+            raise Error(f"{store} has no multiscales metadata. If it holds several images, give one, as in {store}/0.")
+        try:
+            self._multiscale = self._model.model_validate(attributes["multiscales"][0])
+        except ValidationError as cause:
+            first = cause.errors()[0]
+            place = ".".join(map(str, ("multiscales", *first["loc"])))
+            raise Error(f"{store} is not valid OME-Zarr 0.4 or 0.5. {place}: {first['msg']}.") from cause
+        if not 0 <= level < len(self._multiscale.datasets):
+            raise Error(f"{store} has the levels 0 to {len(self._multiscale.datasets) - 1}, but no level {level}.")
+        self._dataset = self._multiscale.datasets[level]
+        array = group.get(self._dataset.path)
+        if not isinstance(array, zarr.Array):
+            raise Error(f"{store} lacks the array {self._dataset.path!r} that its metadata names.")
+        self.array = array
+        self.axes = "".join(
+            {"time": "t", "channel": "c"}.get(str(axis.type), str(axis.name).lower()) for axis in self._multiscale.axes
+        )
+
+    def _transforms(self) -> list[Any]:
+        return [*self._dataset.coordinateTransformations, *(self._multiscale.coordinateTransformations or ())]
+
+    def voxel_size(self) -> Triple:
+        sizes = [_core.nanometres_in(str(axis.unit)) for axis in self._multiscale.axes]
+        for transform in self._transforms():
+            if transform.type == "scale":
+                sizes = [size * factor for size, factor in zip(sizes, transform.scale, strict=True)]
+        x, y, z = (dict(zip(self.axes, sizes, strict=False)).get(axis, 0.0) for axis in "xyz")
+        return x, y, z
+
+    def result_axes(self, channels: int) -> str:
+        """The format wants time, then channels, then space."""
+        return "t" * ("t" in self.axes) + "c" * (channels > 1) + "".join(axis for axis in self.axes if axis in "zyx")
+
+    def result_attributes(self, name: str, channels: int) -> dict[str, Any]:
+        """Describes the array "0" as an image on this grid."""
+
+        def along_axes(values: Any, for_channels: Any) -> list[Any]:
+            own = dict(zip(self.axes, values, strict=True)) | {"c": for_channels}
+            return [own[axis] for axis in self.result_axes(channels)]
+
+        def moved(transforms: Any) -> list[dict[str, Any]] | None:
+            neutral = {"scale": 1, "translation": 0}
+            return transforms and [
+                {"type": each.type, each.type: along_axes(getattr(each, each.type), neutral[each.type])}
+                for each in transforms
+            ]
+
+        multiscale = self._model(
+            name=name,
+            axes=along_axes(self._multiscale.axes, {"name": "c", "type": "channel"}),
+            datasets=[{"path": "0", "coordinateTransformations": moved(self._dataset.coordinateTransformations)}],
+            coordinateTransformations=moved(self._multiscale.coordinateTransformations),
+        ).model_dump(mode="json", exclude_none=True)
+        if self.zarr_format == 3:
+            return {"ome": {"version": "0.5", "multiscales": [multiscale]}}
+        return {"multiscales": [multiscale | {"version": "0.4"}]}

@@ -1,0 +1,120 @@
+"""A Zarr result that workers fill block by block, and that remembers which blocks are done."""
+
+import hashlib
+import json
+import pathlib
+from typing import Any
+
+import numcodecs
+import numpy as np
+import zarr
+from zarr.codecs import ZstdCodec
+
+from . import _core
+from ._blocks import Job, Statistics, Survey
+from ._errors import Error
+from ._images import Box, Volume, index_of, rearrange
+
+LEDGER = "finished_blocks"
+DIGEST_BYTES = 32
+START_AGAIN = "Choose another name, or start again with --overwrite."
+
+
+def _existing(store: str) -> dict[str, Any] | None:
+    """What StackSeg noted in an earlier result. Refuses to take anything else for an output."""
+    folder = pathlib.Path(store)
+    try:
+        note: Any = zarr.open_group(store, mode="r").attrs.get("stackseg")
+    except (FileNotFoundError, NotADirectoryError, zarr.errors.ContainsArrayError):
+        note = None
+        if "://" in store or not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+            return None
+    if note is None:
+        raise Error(f"{store} exists, and is no result of StackSeg. Choose another name, or remove it yourself.")
+    return note
+
+
+class Result:
+    """Each finished block leaves a digest of all that it was made from, so a changed input can't be resumed."""
+
+    def __init__(self, store: str, job: Job, image: Volume, block: tuple[int, ...], axes: str) -> None:
+        self.store, self.job, self.image, self.block, self.axes = store, job, image, block, axes
+        note = {
+            "model": hashlib.sha256(bytes(job.model)).hexdigest(),
+            "input": [job.shape.size, job.shape.channels, job.shape.dtype.name],
+            "output": job.name,
+            "type": job.output.dtype.name,
+            "classes": job.output.classes,
+            "block": block,
+            "simd": job.simd,
+            "version": _core.version,
+        }
+        self.note = json.loads(json.dumps(note))
+
+    def open(self, blocks: int, chunk: list[int], zarr_format: Any, overwrite: bool) -> np.ndarray:
+        """Makes the arrays, or takes over those of an interrupted job. Returns each block's digest, or zeros."""
+        earlier = _existing(self.store)
+        if earlier is None or overwrite:
+            notes = {"stackseg": self.note}
+            mode: Any = "w-" if earlier is None else "w"
+            group = zarr.open_group(self.store, mode=mode, zarr_format=zarr_format, attributes=notes)
+        elif earlier.get("complete"):
+            raise Error.from_engine(f"{self.store} already exists, and is complete. {START_AGAIN}")
+        elif changed := [key for key, value in self.note.items() if earlier.get(key) != value]:
+            raise Error.from_engine(f"{self.store} was begun with another {changed[0]}. {START_AGAIN}")
+        else:
+            group = zarr.open_group(self.store, mode="r+")
+
+        def along_axes(spatial: Any, channels: int) -> tuple[int, ...]:
+            lengths = dict(zip("zyx", spatial, strict=True), t=1, c=channels)
+            return tuple(lengths[axis] for axis in self.axes)
+
+        # Two blocks must never share a chunk.
+        chunk = [
+            min(own, side) if side % own == 0 or side == length else side
+            for own, side, length in zip(chunk, self.block, self.job.shape.size, strict=True)
+        ]
+        version_3 = group.metadata.zarr_format == 3
+        self.array = group.require_array(
+            "0",
+            shape=along_axes(self.job.shape.size, self.job.output.channels),
+            chunks=along_axes(chunk, 1),
+            dtype=self.job.output.dtype,
+            fill_value=0,
+            compressors=ZstdCodec(level=1) if version_3 else numcodecs.Zstd(level=1),
+            chunk_key_encoding={"name": "default" if version_3 else "v2", "separator": "/"},
+            dimension_names=list(self.axes) if version_3 else None,
+        )
+        self.ledger = group.require_array(
+            LEDGER, shape=(blocks, DIGEST_BYTES), chunks=(1, DIGEST_BYTES), dtype="uint8", fill_value=0
+        )
+        return np.asarray(self.ledger[:])
+
+    def measure(self, survey: Survey) -> Statistics:
+        return self.job.measure(survey, [self.image.read(box) for box in survey.boxes()])
+
+    def _read(self, input_box: Box, measured: list[Statistics]) -> tuple[np.ndarray, Statistics, bytes]:
+        pixels, statistics = self.image.read(input_box), self.job.gather(input_box, measured)
+        digest = hashlib.sha256(json.dumps([self.note, statistics]).encode())
+        digest.update(pixels.data)
+        return pixels, statistics, digest.digest()
+
+    def verify(self, digest: bytes, input_box: Box, *measured: Statistics) -> None:
+        if self._read(input_box, list(measured))[2] != digest:
+            raise Error.from_engine(f"{self.store} was begun with another input than {self.image.name}. {START_AGAIN}")
+
+    def fill(self, number: int, box: Box, input_box: Box, *measured: Statistics) -> None:
+        pixels, statistics, digest = self._read(input_box, list(measured))
+        answers = self.job.segment(box, input_box, pixels, statistics)
+        if _existing(self.store) != self.note:  # Tasks of a stopped job run to their end.
+            raise Error(f"another job has taken over {self.store}.")
+        self.array[index_of(box, self.axes)] = rearrange(answers, "zyxc", self.axes)
+        self.ledger[number] = np.frombuffer(digest, np.uint8)
+
+    def complete(self, attributes: dict[str, Any]) -> None:
+        """Only now does it become an OME-Zarr image, so that no viewer takes a part for the whole."""
+        group = zarr.open_group(self.store, mode="r+")
+        group.update_attributes({**attributes, "stackseg": self.note | {"complete": True}})
+        del group[LEDGER]
+        for leftover in pathlib.Path(self.store).rglob("*.partial"):  # Of workers that died while writing.
+            leftover.unlink(missing_ok=True)

@@ -1,0 +1,111 @@
+"""Segments Dask arrays lazily, with the same result as `stackseg.predict` gives in one piece."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.base import tokenize
+from dask.highlevelgraph import HighLevelGraph
+from dask.task_spec import DataNode, List, Task, TaskRef
+from numpy.typing import DTypeLike
+
+from ._blocks import Job, Statistics, Survey, surveys_for
+from ._errors import Error
+from ._images import Box, Volume, dense, intersect, rearrange, relative, result_axes, size_of
+from ._kinds import take
+from ._models import Model
+from ._prediction import output_names
+
+__all__ = ["predict"]
+
+
+def _chunks_under(box: Box, edges: Sequence[np.ndarray]) -> list[tuple[tuple[int, ...], Box]]:
+    """The index and the box of each chunk that a box touches."""
+    ranges = [
+        range(np.searchsorted(along, span.start, "right") - 1, np.searchsorted(along, span.stop))
+        for span, along in zip(box, edges, strict=True)
+    ]
+    return [
+        (index, tuple(slice(int(along[i]), int(along[i + 1])) for i, along in zip(index, edges, strict=True)))
+        for index in itertools.product(*ranges)
+    ]
+
+
+def _measure(job: Job, survey: Survey, parts: list[np.ndarray]) -> Statistics:
+    return job.measure(survey, [dense(part, job.shape.dtype) for part in parts])
+
+
+def _segment(
+    job: Job, box: Box, input_box: Box, boxes: list[Box], chunks: list[Any], measured: list[Statistics]
+) -> Any:
+    if boxes == [input_box]:
+        pixels = dense(chunks[0], job.shape.dtype)
+    else:
+        pixels = np.empty((*size_of(input_box), job.shape.channels), job.shape.dtype)
+        for chunk_box, chunk in zip(boxes, chunks, strict=True):
+            shared = intersect(chunk_box, input_box)
+            pixels[relative(shared, input_box)] = chunk[relative(shared, chunk_box)]
+    return job.segment(box, input_box, pixels, job.gather(input_box, measured))
+
+
+def predict(
+    model: Model,
+    image: da.Array,
+    output: str | None = None,
+    *,
+    dtype: DTypeLike = "uint8",
+    axes: str | None = None,
+    spacing: str | None = None,
+    block: Sequence[int] | None = None,
+    memory: int | str | None = None,
+) -> da.Array:
+    """Applies a CHMModel or a ClusterModel to a Dask array with any chunks.
+
+    The engine says which voxels each block depends on, and which rows give a section's grey levels. Nothing is read
+    before the result is computed, unless a ClusterModel must check pixels of another type than it was fitted on.
+
+    Args:
+        model, output, dtype, axes: As for `stackseg.predict`, with one output.
+        spacing: The voxel size, as in "4x4x50nm", to be checked against the model's.
+        block: The size of the result's chunks along (z,) y and x. The default joins the input's chunks until little
+            work goes into halos. It doesn't change the result.
+        memory: The engine's working memory in each task; by default a core's share of half the worker's machine.
+    """
+    output_names(model, output)
+    if not isinstance(image, da.Array):
+        raise TypeError(f"image must be a Dask array, not {type(image).__name__}. stackseg.predict() takes others.")
+    if np.isnan(image.shape).any():
+        raise Error("the image's chunk sizes are unknown. Call its compute_chunk_sizes() first.")
+    volume: Volume = take(image, "the image", axes, spacing, channels=model.channels).volume
+    job = Job(model, volume, output, dtype, memory)
+    pixels = rearrange(image, volume.axes).rechunk({3: -1})
+    size = job.choose_block(pixels.chunksize, block)
+    blocks = job.split(size)
+    surveys, needs = surveys_for(job, (input_box for _, input_box in blocks), pixels.chunksize[0])
+
+    token = tokenize(bytes(model), pixels, job.name, job.output, job.shape, job.simd, size, memory)
+    name, job_key, survey_name = (f"stackseg-{role}-{token}" for role in (job.name, "job", "survey"))
+    graph: dict[Any, Any] = {job_key: DataNode(job_key, job)}
+    arrays = [pixels]
+    for i, survey in enumerate(surveys):
+        parts = [pixels[sections][:, rows].rechunk(-1) for sections, rows, _ in survey.boxes()]
+        arrays += parts
+        held = List(*(TaskRef((part.name, 0, 0, 0, 0)) for part in parts))
+        graph[survey_name, i] = Task((survey_name, i), _measure, TaskRef(job_key), survey, held)
+
+    edges = [np.cumsum((0, *lengths)) for lengths in pixels.chunks[:3]]
+    for (box, input_box), need in zip(blocks, needs, strict=True):
+        key = (name, *(span.start // step for span, step in zip(box, size, strict=True)), 0)
+        under = _chunks_under(input_box, edges)
+        chunks = List(*(TaskRef((pixels.name, *index, 0)) for index, _ in under))
+        measured = List(*(TaskRef((survey_name, i)) for i in need))
+        graph[key] = Task(
+            key, _segment, TaskRef(job_key), box, input_box, [each for _, each in under], chunks, measured
+        )
+
+    shape = (*job.shape.size, job.output.channels)
+    layers = HighLevelGraph.from_collections(name, graph, arrays)
+    result = da.Array(layers, name, (*size, shape[-1]), shape=shape, meta=np.empty((0,) * 4, job.output.dtype))
+    return rearrange(result, "zyxc", result_axes(volume.axes, job.output.channels))

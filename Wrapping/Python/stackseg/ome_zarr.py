@@ -1,0 +1,137 @@
+"""Segments an OME-Zarr image of any size into another, on a dask.distributed cluster."""
+
+import copy
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from distributed import Client, Future, LocalCluster, as_completed
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._blocks import Job, surveys_for
+from ._errors import Error
+from ._images import UNKNOWN_SIZE, Volume
+from ._kinds import with_spacing
+from ._models import Model
+from ._ngff import Level, locate
+from ._options import Path, Progress
+from ._resumable import Result
+
+__all__ = ["Summary", "predict"]
+
+
+class Summary(NamedTuple):
+    """What a job did."""
+
+    voxels: int
+    blocks: int
+    #: The blocks that an earlier run had finished.
+    resumed_blocks: int
+
+
+@contextmanager
+def _connect(scheduler: Client | str | None, workers: int) -> Iterator[Client]:
+    if isinstance(scheduler, Client):
+        yield scheduler
+    elif scheduler is not None:
+        with Client(scheduler, set_as_default=False) as client:
+            yield client
+    else:
+        # The engine keeps to its own budget, and Dask would only pause workers for memory that it can't spill.
+        # Even without a dashboard the scheduler opens its port, which another cluster may hold.
+        cluster = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            memory_limit=0,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        )
+        with cluster, Client(cluster, set_as_default=False) as client:
+            yield client
+
+
+def _wait(client: Client, futures: list[Future], heard: Callable[[int], object]) -> None:
+    try:
+        for count, future in enumerate(as_completed(futures, loop=client.loop), 1):
+            if future.status != "finished":
+                future.result()
+            heard(count)
+    finally:
+        for future in futures:
+            future.release()
+
+
+def predict(
+    model: Model,
+    image: Path,
+    target: Path,
+    output: str | None = None,
+    *,
+    scheduler: Client | str | None = None,
+    workers: int | None = None,
+    dtype: DTypeLike = "uint8",
+    level: int = 0,
+    spacing: str | None = None,
+    ignore_spacing: bool = False,
+    block: Sequence[int] | None = None,
+    memory: int | str | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Summary:
+    """Writes one output of a CHMModel or a ClusterModel as an OME-Zarr image, like `stackseg-zarr`.
+
+    Workers read and write the stores themselves. Call it again to resume an interrupted job; that is refused unless
+    the model, the options and the input's pixels are the same.
+
+    Args:
+        model, output, dtype, spacing, ignore_spacing, progress: As for `stackseg.predict`, with one output.
+        image, target: Folders, or URLs that fsspec opens, which all workers can reach.
+        scheduler: A Client, or a scheduler's address. By default a cluster is started on this machine, for which a
+            script needs `if __name__ == "__main__":`.
+        workers: The processes of that local cluster; by default one for each core.
+        level: Of the input's pyramid; 0 is the finest.
+        block, memory: As for `stackseg.dask.predict`.
+        overwrite: Starts afresh in place of an earlier result of StackSeg. Nothing else is ever replaced.
+    """
+    if workers is not None and (workers < 1 or scheduler is not None):
+        raise Error.from_engine("--workers must be at least 1, and goes only with a local cluster.")
+    store = locate(target)
+    if f"{locate(image)}/".startswith(f"{store}/"):
+        raise Error(f"{target} is or holds the input. Choose another name for the output.")
+    source = Level(image, level)
+    voxel_size = UNKNOWN_SIZE if ignore_spacing else with_spacing(source.voxel_size(), spacing)
+    volume = Volume(source.array, source.axes, str(image), voxel_size)
+    job = Job(model, volume, output, dtype, memory)
+    chunk = [dict(zip(source.axes, source.array.chunks, strict=True)).get(axis, 1) for axis in "zyx"]
+    size = job.choose_block(chunk, block)
+    blocks = job.split(size)
+    surveys, needs = surveys_for(job, (input_box for _, input_box in blocks), chunk[0])
+    attributes = source.result_attributes(job.name, job.output.channels)
+    result = Result(store, job, volume, size, source.result_axes(job.output.channels))
+
+    with _connect(scheduler, workers or min(_core.default_threads(), len(blocks))) as client:
+        digests = result.open(len(blocks), chunk, source.zarr_format, overwrite)
+        finished = [i for i, digest in enumerate(digests) if digest.any()]
+        missing = [i for i, digest in enumerate(digests) if not digest.any()]
+
+        # As a task's result, unlike scattered data, it outlives the worker that holds it.
+        shared = client.submit(copy.copy, result, pure=False)
+
+        def submit(method: Any, arguments: Sequence[tuple[Any, ...]]) -> list[Future]:
+            name = f"stackseg-{method.__name__}-{uuid.uuid4().hex}"
+            return [client.submit(method, shared, *each, key=(name, i)) for i, each in enumerate(arguments)]
+
+        measured = submit(Result.measure, [(survey,) for survey in surveys])
+        inputs = [(input_box, *(measured[i] for i in need)) for (_, input_box), need in zip(blocks, needs, strict=True)]
+        _wait(client, submit(Result.verify, [(digests[i].tobytes(), *inputs[i]) for i in finished]), lambda _: None)
+        _wait(
+            client,
+            submit(Result.fill, [(i, blocks[i][0], *inputs[i]) for i in missing]),
+            lambda count: progress and progress((len(finished) + count) / len(blocks)),
+        )
+    result.complete(attributes)
+    depth, height, width = job.shape.size
+    return Summary(depth * height * width, len(blocks), len(finished))

@@ -232,3 +232,60 @@ def test_real_membranes_reach_the_papers_accuracy(stackseg, shared):
     stackseg("predict", "--model", "m.chm", "--image", data / "test-image.tif", "--probability", "p.tif")
     scores = stackseg.json("evaluate", "--truth", data / "test-labels.tif", "--foreground", 0, "--probability", "p.tif")
     assert scores["f"] > 0.803
+
+
+def discs(count, background=60, level=160, seed=0):
+    """Fluorescent blobs in noise. The first one crosses the left edge."""
+    random = np.random.default_rng(seed)
+    y, x = np.mgrid[:120, :120]
+    truth = np.zeros((120, 120), bool)
+    for centre in [(60, 3), *random.uniform(10, 110, (count - 1, 2))]:
+        truth |= np.hypot(y - centre[0], x - centre[1]) < 8
+    return (np.where(truth, level, background) + random.normal(0, 10, truth.shape)).clip(0, 255).astype(np.uint8), truth
+
+
+@pytest.fixture(scope="module")
+def disc_model(module_stackseg):
+    images, truths = zip(*(discs(15, seed=seed) for seed in range(3)), strict=True)
+    save(module_stackseg.folder / "d.tif", np.array(images))
+    save(module_stackseg.folder / "dl.tif", np.uint8(truths))
+    module_stackseg("train", "--image", "d.tif", "--labels", "dl.tif", "--model", "d.chm", "--stages", 1)
+    return module_stackseg.folder / "d.chm"
+
+
+@pytest.mark.parametrize("case", ["hot pixel", "few objects", "saturated", "clipped background"])
+def test_ordinary_flaws_lose_no_objects(stackseg, disc_model, case):
+    options = {"few objects": (1,), "saturated": (15, 60, 400), "clipped background": (15, -15)}
+    image, truth = discs(*options.get(case, (15,)), seed=7)
+    if case == "hot pixel":
+        image = image.astype(np.float32)
+        image[5, 90] = -3e38
+    found = predict(stackseg, disc_model, image, output="--labels") == 1
+    assert f_value(found, truth) > 0.85
+    assert found[56:64, :8].all()
+
+
+def test_grey_saved_as_rgb_is_grey(stackseg, disc_model):
+    image = discs(15, seed=7)[0]
+    command = ("predict", "--model", disc_model, "--image", "rgb.tif", "--probability", "p.tif", "--overwrite")
+    save("rgb.tif", np.dstack([image] * 3), photometric="rgb")
+    stackseg(*command)
+    assert np.array_equal(tifffile.imread("p.tif"), predict(stackseg, disc_model, image))
+    save("rgb.tif", np.dstack([image, image, image.T]), photometric="rgb")
+    assert "Convert it to grey" in stackseg.fails(*command)
+
+
+def test_what_a_mask_hides_does_not_matter(stackseg, disc_model):
+    image = discs(15, seed=7)[0]
+    mask = np.tri(120, k=30, dtype=np.uint8)
+    results = [predict(stackseg, disc_model, each, "--mask", save("m.tif", mask)) for each in (image, image * mask)]
+    assert np.array_equal(*results)
+
+
+def test_crops_come_from_inside_the_mask(stackseg):
+    image, truth = discs(15)
+    mask = np.zeros((200, 120, 120), np.uint8)
+    mask[77] = 1
+    options = ("--mask", save("m.tif", mask), "--memory", "70M", *QUICK)
+    model, _ = train(stackseg, np.array([image] * 200), np.uint8([truth] * 200), *options)
+    assert f_value(predict(stackseg, model, image, output="--labels") == 1, truth) > 0.9

@@ -64,6 +64,7 @@ TEST(LDNNClassifier, DropoutTrainsEachHalfAndTakesRootsOfTheWhole)
   const Quadrants         test(2000, 2, 2);
   const auto              classifier = Trained(Quadrants(3000, 2, 1), [](Classifier & c) {
     c.SetDropout(true);
+    c.SetNumberOfEpochs(3000); // A unit learns in one step of four.
     c.SetNumberOfGroups(16);
     c.SetGroupSize(16);
   });

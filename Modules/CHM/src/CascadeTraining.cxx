@@ -20,6 +20,50 @@ constexpr Index LeastSamples = 20000;
 /** Small tables are learnt by heart after about this many passes, flips and turns included. */
 constexpr double MostEpochs = 60;
 
+/** What training holds for a pixel. Small crops cost more, for their margins and their bookkeeping. */
+double
+BytesPerPixel(const Wiring & wiring, const LabelSurvey & survey)
+{
+  constexpr Index Bookkeeping = 1024; // For each map.
+  const Vec3      typical = survey.dimensions == Dimensions::Two
+                              ? Vec3{ 256, 256, 1 }
+                              : Vec3{ 96, 96, survey.dimensions == Dimensions::Three ? 48 : 8 };
+  double          bytes = 0;
+  for (const ImageShape & shape : survey.shapes)
+  {
+    const Box         crop = Intersect(Box::OfSize(typical), Box::OfSize(shape.size));
+    const CascadePlan plan(wiring, crop.hi, crop);
+    const double      maps = static_cast<double>(plan.Bytes() + Bookkeeping * plan.Maps().size()) / crop.Count();
+    bytes += (maps + shape.channels * std::max<Index>(SizeOf(shape.type), 2) + 2) * Box::OfSize(shape.size).Count();
+  }
+  return bytes / survey.allPixels;
+}
+
+/** Tells of what may not be as the user meant. */
+void
+NoteOnLabels(const TrainingSet & set, const Classes & classes, const TrainingObserver & observer)
+{
+  if (set.share < 1)
+  {
+    observer.note(Text("Training holds ",
+                       std::ceil(1000 * set.share) / 10,
+                       " % of the labelled pixels, from all classes: as many as the preset and --memory allow."));
+  }
+  const auto allBackground = std::count_if(set.crops.begin(), set.crops.end(), [&set](const Crop & crop) {
+    return std::all_of(crop.labels.begin(), crop.labels.end(), [&set](std::uint8_t label) {
+      return (label & ~Crop::HeldBack) == set.normalisation.backgroundClass;
+    });
+  });
+  if (allBackground > 0 && classes.Count() == 2)
+  {
+    observer.note(Text(allBackground,
+                       " of ",
+                       set.crops.size(),
+                       " sections or crops are labelled as background throughout, and are learnt as such. If they were "
+                       "never labelled, mark them with --unlabelled."));
+  }
+}
+
 /** Cuts the recipe's pixels and samples, by the same factor, down to what fits. Returns the threads that fit. */
 int
 FitToMemory(Recipe & recipe, const LabelSurvey & survey, const Resources & resources)
@@ -27,14 +71,11 @@ FitToMemory(Recipe & recipe, const LabelSurvey & survey, const Resources & resou
   const Cascade & cascade = recipe.cascade;
   const Wiring    wiring(cascade);
   const int       outputs = OutputsFor(cascade.classes.Count());
-  const Vec3      typical = cascade.dimensions == Dimensions::Two ? Vec3{ 256, 256, 1 } : Vec3{ 128, 128, 32 };
-  const double    perPixel =
-    CascadePlan(wiring, typical, Box::OfSize(typical)).Bytes() / double(Box::OfSize(typical).Count()) +
-    cascade.channels * SizeOf(survey.shapes[0].type) + 2;
-  const Index labelled = survey.labelledPixels * (1 + recipe.copies);
-  Index       fixed = 0;
-  Index       table = 0;
-  Index       leastTable = 0;
+  const double    perPixel = BytesPerPixel(wiring, survey);
+  const Index     labelled = survey.labelledPixels * (1 + recipe.copies);
+  Index           fixed = 0;
+  Index           table = 0;
+  Index           leastTable = 0;
   for (std::size_t i = 0; i < recipe.lessons.size(); ++i)
   {
     const Index inputs = cascade.Inputs(cascade.classifiers[i]);
@@ -215,11 +256,7 @@ TrainCascade(const std::vector<TrainingPair> & pairs,
   }
 
   TrainingSet set(pairs, survey, recipe.pixels, options.seed);
-  if (set.share < 1)
-  {
-    listener.note(
-      Text("Training holds ", std::ceil(1000 * set.share) / 10, " % of the labelled pixels, from all classes."));
-  }
+  NoteOnLabels(set, survey.classes, listener);
   AddDistortedCopies(set, recipe.copies, recipe.pixels, recipe.symmetry, options.seed, threads);
   recipe.cascade.normalisation = set.normalisation;
   recipe.cascade.classifiers.resize(TrainClassifiers(recipe, set, options.minimumGain, threads, listener));

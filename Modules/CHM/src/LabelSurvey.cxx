@@ -18,6 +18,63 @@ SectionStep(const ImageShape & shape)
   return shape.voxelSize[0] > 0 ? shape.voxelSize[2] / shape.voxelSize[0] : 0;
 }
 
+/** Labels, with none where a mask is 0. */
+class MaskedLabels : public PixelSource
+{
+public:
+  MaskedLabels(std::unique_ptr<PixelSource> labels, std::unique_ptr<PixelSource> mask)
+    : m_Labels(std::move(labels))
+    , m_Mask(std::move(mask))
+    , m_Shape(m_Labels->Shape())
+  {
+    m_Shape.type = ScalarType::Int64;
+    m_Shape.name += ", inside its mask,";
+  }
+
+  const ImageShape &
+  Shape() const override
+  {
+    return m_Shape;
+  }
+
+  PixelBuffer
+  Fetch(const Box & box) override
+  {
+    const PixelBuffer  labels = m_Labels->Fetch(box);
+    const PixelBuffer  mask = m_Mask->Fetch(box);
+    const PixelBuffer  masked = m_Store.Shape(ScalarType::Int64, 1, box);
+    std::vector<float> inside(box.Size(0));
+    ForEachRow(box, [&](Index y, Index z) {
+      auto * const row = static_cast<std::int64_t *>(masked.At(box.lo[0], y, z));
+      ReadLabelRow(labels, { box.lo[0], y, z }, box.Size(0), row);
+      ReadRow(mask, { box.lo[0], y, z }, box.Size(0), 0, inside.data());
+      std::transform(
+        inside.begin(), inside.end(), row, row, [](float in, std::int64_t label) { return in != 0 ? label : NoLabel; });
+    });
+    return masked;
+  }
+
+private:
+  std::unique_ptr<PixelSource> m_Labels;
+  std::unique_ptr<PixelSource> m_Mask;
+  ImageShape                   m_Shape;
+  PixelStore                   m_Store;
+};
+
+std::unique_ptr<PixelSource>
+OpenLabels(const TrainingPair & pair, const ImageShape & image)
+{
+  auto labels = pair.labels();
+  auto mask = pair.mask ? pair.mask() : nullptr;
+  RequireCovers(labels->Shape(), image);
+  if (!mask)
+  {
+    return labels;
+  }
+  RequireCovers(mask->Shape(), image);
+  return std::make_unique<MaskedLabels>(std::move(labels), std::move(mask));
+}
+
 /** How much more of each label value lies in the upper half of an image than in the lower, over many images. */
 class Leaning
 {
@@ -118,12 +175,7 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
                   NameOf(*options.dimensions),
                   " needs depth. Use --dimensions 2.");
     }
-    if (const auto mask = pair.mask ? pair.mask() : nullptr)
-    {
-      RequireCovers(mask->Shape(), shape);
-    }
-    const auto labels = pair.labels();
-    RequireCovers(labels->Shape(), shape);
+    const auto labels = OpenLabels(pair, shape);
     shape.size[2] == 1 ? leaning.Add(census, *labels) : census.Add(*labels);
     labelsName = pairs.size() == 1 ? labels->Shape().name : "the set of labels";
     against3D = against3D ? against3D : ReasonAgainst3D(shape);
@@ -152,7 +204,7 @@ LabelSurvey::FindPatches(const std::vector<TrainingPair> & pairs, const Vec3 & c
   std::vector<Patch> patches;
   for (std::size_t pair = 0; pair < pairs.size(); ++pair)
   {
-    const auto labels = pairs[pair].labels();
+    const auto labels = OpenLabels(pairs[pair], shapes[pair]);
     const Box  whole = Box::OfSize(shapes[pair].size);
     Vec3       even{};
     for (int axis = 0; axis < 3; ++axis)

@@ -1,5 +1,7 @@
 #include "NormalisedImage.h"
 
+#include "stackseg/Error.h"
+
 #include <cfloat>
 #include <cmath>
 #include <cstring>
@@ -198,6 +200,26 @@ NormalisedImage::States(const Box & box, Arena & scratch, const Reflection ** re
   return states;
 }
 
+void
+NormalisedImage::RequireGrey(const Box & section, Arena & scratch) const
+{
+  const Index   width = section.Size(0);
+  float * const first = scratch.Take(width);
+  float * const other = scratch.Take(width);
+  ForEachRow(section, [&](Index y, Index z) {
+    for (int channel = 0; channel < shape.channels; ++channel)
+    {
+      ReadRow(pixels, { section.lo[0], y, z }, width, channel, channel == 0 ? first : other);
+      if (channel > 0 && std::memcmp(first, other, width * sizeof(float)) != 0)
+      {
+        throw Error(
+          shape.name,
+          " has 3 channels that differ, but the model was trained on 1. Convert it to grey, or train on colour.");
+      }
+    }
+  });
+}
+
 float
 NormalisedImage::Raw(const Vec3 & position, int channel) const
 {
@@ -215,7 +237,11 @@ NormalisedImage::Read(const Box & box, const Plane * planes, Arena & scratch) co
     const Arena::Scope       scope(scratch);
     const Reflection *       reflections = nullptr;
     const PixelState * const states = States(box.Section(section), scratch, &reflections);
-    for (int channel = 0; channel < shape.channels; ++channel)
+    if (channels != shape.channels)
+    {
+      RequireGrey(box.Section(section), scratch);
+    }
+    for (int channel = 0; channel < channels; ++channel)
     {
       const std::pair<float, float> scaling = Scaling(statistics(section), rules, channel);
       ForEachRow(box.Section(section), [&](Index y, Index z) {
@@ -237,9 +263,15 @@ NormalisedImage::Read(const Box & box, const Plane * planes, Arena & scratch) co
         for (Index x = 0; reflections && x < width; ++x)
         {
           const Reflection step = reflections[(y - box.lo[1]) * width + x];
-          if (step.x + step.y != 0)
+          const Vec3       from{ box.lo[0] + x + step.x, y + step.y, z };
+          float            inside = step.x + step.y != 0 && line[x] == PixelState::Background;
+          if (inside != 0 && mask.data)
           {
-            float value = Raw({ box.lo[0] + x + step.x, y + step.y, z }, channel);
+            ReadRow(mask, from, 1, 0, &inside);
+          }
+          if (inside != 0)
+          {
+            float value = Raw(from, channel);
             row[x] = Rescale(&value, 1, scaling.first, scaling.second) ? value : 0;
           }
         }

@@ -22,6 +22,9 @@ struct NormalisedImage
   /** Those of a section, or of the volume that it is in. */
   std::function<const IntensityStatistics &(Index section)> statistics;
 
+  /** The cascade's. With one, the image may be grey saved as RGB. */
+  int channels;
+
   /** The pixels that a box depends on. */
   static Box
   InputBox(const Normalisation & rules, const Vec3 & imageSize, const Box & box);
@@ -43,6 +46,9 @@ struct NormalisedImage
   Read(const Box & box, const Plane * planes, Arena & scratch) const;
 
 private:
+  void
+  RequireGrey(const Box & section, Arena & scratch) const;
+
   /** A pixel as it is stored. */
   float
   Raw(const Vec3 & position, int channel) const;

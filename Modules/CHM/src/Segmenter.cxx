@@ -139,10 +139,14 @@ struct Segmenter::State
 
 Segmenter::Segmenter(const Cascade & cascade, const ImageShape & shape)
 {
-  if (shape.channels != cascade.channels)
+  if (shape.channels != cascade.channels && !(shape.channels == 3 && cascade.channels == 1)) // Those may be grey.
   {
     throw Error(shape.name,
-                Text(" has ", shape.channels, " channel(s), but the model was trained on ", cascade.channels, "."));
+                Text(" has ",
+                     shape.channels,
+                     " channel(s), but the model was trained on ",
+                     cascade.channels,
+                     ". Give it the same channels as in training."));
   }
   if (cascade.dimensions != Dimensions::Two && shape.size[2] == 1)
   {
@@ -204,7 +208,8 @@ Segmenter::Segment(const PixelBuffer &  pixels,
                                state.shape,
                                pixels,
                                mask,
-                               [&state](Index section) -> auto & { return state.StatisticsOf(section); } };
+                               [&state](Index section) -> auto & { return state.StatisticsOf(section); },
+                               state.cascade.channels };
 
   const Tiling::Tiles    layout = state.tiling.ChooseTiles(box.Size(), resources);
   const std::vector<Box> tiles = Split(box, layout.size);

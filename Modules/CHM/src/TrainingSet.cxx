@@ -14,7 +14,7 @@ namespace
 using Patch = LabelSurvey::Patch;
 
 constexpr Index HeldBackEvery = 12;
-constexpr float NoiseHeadroom = 2;
+constexpr float NoiseHeadroom = 1.25F;
 
 /** How crops are cut: the most that one labels, and the context around that. */
 struct CropShape
@@ -39,7 +39,8 @@ ChooseCropShape(const LabelSurvey & survey, Index maxPixels)
   {
     shape.cell[axis] = maxPixels;
   }
-  while (!roomy && Grow(Box::OfSize(shape.cell), shape.margin).Count() > maxPixels / 8)
+  while (!roomy &&
+         Grow(Box::OfSize(shape.cell), shape.margin).Count() > maxPixels / std::max(8, survey.classes.Count()))
   {
     for (int axis = 0; axis < 3; ++axis)
     {
@@ -290,7 +291,9 @@ TrainingSet::ChooseNormalisation(const Classes & classes)
     }
   }
   normalisation.jointChannels = crops[0].shape.channels == 3 && Median(imbalances, 0) > 0.5F; // Colour.
-  normalisation.maxNoise = std::clamp(NoiseHeadroom * Median(noises, 1), 0.5F, 1e3F);
+  const float usualNoise = Median(noises, 1);
+  const float mostNoise = noises.empty() ? usualNoise : *std::max_element(noises.begin(), noises.end());
+  normalisation.maxNoise = std::clamp(std::clamp(mostNoise, NoiseHeadroom * usualNoise, 2 * usualNoise), 0.01F, 1e3F);
   // Where labelled sections are themselves close to white noise, that is no sign of a blank one.
   const float structure = Median(structures, 0);
   normalisation.leastStructure = structure > 0.3F ? structure / 8 : 0;

@@ -39,7 +39,7 @@ struct Crop
   NormalisedImage
   Normalised(const Normalisation & rules) const
   {
-    return { rules, shape, pixels, mask, [this](Index section) -> auto & { return statistics[section]; } };
+    return { rules, shape, pixels, mask, [this](Index section) -> auto & { return statistics[section]; }, shape.channels };
   }
 };
 

@@ -16,16 +16,24 @@ constexpr Index       BandPixels = Index{ 1 } << 18;
 constexpr Index       ShortestEdgeRun = 4;
 constexpr double      LeastPaddingShare = 0.005;
 constexpr double      LeastTextureShare = 0.1;
+constexpr double      LeastTissueShare = 0.75;
+constexpr double      ObjectSpreads = 5;
 constexpr double      ClippedShare = 0.005;
 constexpr std::size_t FewSamples = 256;
 constexpr std::size_t MostSamples = std::size_t{ 1 } << 19;
 
-/** One channel of a pixel, and its mean squared differences to the pixels 1 and FarLag along x and y. */
+/** One channel of a pixel, and of the pixels 1 and FarLag from it along x and y. */
 struct Sample
 {
-  float value;
-  float near;
-  float far;
+  float                value;
+  std::array<float, 2> adjacent;
+  std::array<float, 2> distant;
+};
+
+struct EdgeRuns
+{
+  Index pixels = 0;
+  bool  atCorner = false;
 };
 
 /** Pixels on a lattice, and the constant runs at the ends of the lattice's rows. */
@@ -54,7 +62,7 @@ public:
       const Index first = i * allRows / rows;
       const Index row = first + jitter.Below((i + 1) * allRows / rows - first);
       ReadRows(row % m_Size[1], sections.lo[2] + row / m_Size[1], allRows / rows > 4 * FarLag);
-      CountEdgeRuns();
+      CountEdgeRuns(row % m_Size[1]);
       for (Index x = jitter.Below(step); x < m_Size[0]; x += step)
       {
         AddPixel({ x, row % m_Size[1], sections.lo[2] + row / m_Size[1] });
@@ -62,14 +70,20 @@ public:
     }
   }
 
-  /** The commonest value of the edge runs, if they make up enough of the rows. */
-  std::vector<float>
+  /** The commonest value of the edge runs and their share of the rows, if that is enough. Alignment always bares a
+   *  corner, while a saturated object may touch any edge. */
+  std::pair<std::vector<float>, double>
   EdgeValue() const
   {
-    const auto commonest =
-      std::max_element(m_EdgeRuns.begin(), m_EdgeRuns.end(), [](auto & a, auto & b) { return a.second < b.second; });
-    const bool enough = commonest != m_EdgeRuns.end() && commonest->second >= LeastPaddingShare * m_PixelsInRows;
-    return enough ? commonest->first : std::vector<float>();
+    const auto commonest = std::max_element(
+      m_EdgeRuns.begin(), m_EdgeRuns.end(), [](auto & a, auto & b) { return a.second.pixels < b.second.pixels; });
+    const bool enough = commonest != m_EdgeRuns.end() && commonest->second.atCorner &&
+                        commonest->second.pixels >= LeastPaddingShare * m_PixelsInRows;
+    if (!enough)
+    {
+      return {};
+    }
+    return { commonest->first, static_cast<double>(commonest->second.pixels) / m_PixelsInRows };
   }
 
 private:
@@ -105,9 +119,9 @@ private:
   }
 
   void
-  CountEdgeRuns()
+  CountEdgeRuns(Index y)
   {
-    m_PixelsInRows += m_Size[0];
+    m_PixelsInRows += m_Size[0] - (m_Mask ? std::count(m_Inside.begin(), m_Inside.begin() + m_Size[0], 0.0F) : 0);
     Index left = m_Size[0];
     for (const auto & [end, direction] : { std::pair<Index, Index>{ 0, 1 }, { m_Size[0] - 1, -1 } })
     {
@@ -116,7 +130,7 @@ private:
       {
         const float * row = Row(0, channel) + end;
         Index         length = 0;
-        while (length < run && row[length * direction] == row[0])
+        while (length < run && row[length * direction] == row[0] && m_Inside[end + length * direction] != 0)
         {
           ++length;
         }
@@ -130,7 +144,8 @@ private:
         {
           value[channel] = Row(0, channel)[end];
         }
-        m_EdgeRuns[value] += run;
+        m_EdgeRuns[value].pixels += run;
+        m_EdgeRuns[value].atCorner |= std::min(y, m_Size[1] - 1 - y) <= m_Size[1] / 32;
       }
     }
   }
@@ -146,35 +161,36 @@ private:
       {
         RefuseNonFinite(m_Image.Shape().name, position);
       }
-      const auto square = [&](int lag, Index column) {
+      const auto beside = [&](int lag, Index column) {
         column = std::min(column, m_Size[0] - 1);
-        const float difference = Row(lag, channel)[column] - value;
-        return m_Inside[lag * m_Size[0] + column] != 0 && std::isfinite(difference) ? difference * difference : 0;
+        const float other = Row(lag, channel)[column];
+        return m_Inside[lag * m_Size[0] + column] != 0 && std::isfinite(other) ? other : value;
       };
       samples[channel].push_back(
-        { value, (square(0, x + 1) + square(1, x)) / 2, (square(0, x + FarLag) + square(2, x)) / 2 });
+        { value, { beside(0, x + 1), beside(1, x) }, { beside(0, x + FarLag), beside(2, x) } });
     }
   }
 
-  PixelSource &                       m_Image;
-  PixelSource *                       m_Mask;
-  Vec3                                m_Size;
-  int                                 m_Channels;
-  Box                                 m_Band;
-  PixelBuffer                         m_Pixels;
-  PixelBuffer                         m_MaskPixels;
-  std::vector<float>                  m_Rows;
-  std::vector<float>                  m_Inside;
-  std::map<std::vector<float>, Index> m_EdgeRuns;
-  Index                               m_PixelsInRows = 0;
+  PixelSource &                          m_Image;
+  PixelSource *                          m_Mask;
+  Vec3                                   m_Size;
+  int                                    m_Channels;
+  Box                                    m_Band;
+  PixelBuffer                            m_Pixels;
+  PixelBuffer                            m_MaskPixels;
+  std::vector<float>                     m_Rows;
+  std::vector<float>                     m_Inside;
+  std::map<std::vector<float>, EdgeRuns> m_EdgeRuns;
+  Index                                  m_PixelsInRows = 0;
 
 public:
   std::vector<std::vector<Sample>> samples; // By channel.
 };
 
-/** Drops the samples of this value, unless the rest is flat too: then the image is a drawing, and has no padding. */
+/** Drops the samples of this value, unless it is common between the edge runs too, as a clipped background is, or the
+ *  rest is flat, as in a drawing. */
 bool
-DropPadding(const std::vector<float> & padding, std::vector<std::vector<Sample>> & samples)
+DropPadding(const std::vector<float> & padding, double edgeShare, std::vector<std::vector<Sample>> & samples)
 {
   std::vector<std::vector<Sample>> kept(samples.size());
   Index                            textured = 0;
@@ -185,7 +201,8 @@ DropPadding(const std::vector<float> & padding, std::vector<std::vector<Sample>>
     for (std::size_t channel = 0; channel < samples.size(); ++channel)
     {
       differs |= samples[channel][i].value != padding[channel];
-      varies |= samples[channel][i].near != 0;
+      const Sample & sample = samples[channel][i];
+      varies |= sample.adjacent[0] != sample.value || sample.adjacent[1] != sample.value;
     }
     for (std::size_t channel = 0; differs && channel < samples.size(); ++channel)
     {
@@ -193,7 +210,8 @@ DropPadding(const std::vector<float> & padding, std::vector<std::vector<Sample>>
     }
     textured += differs && varies;
   }
-  const bool padded = kept[0].size() >= FewSamples && textured >= LeastTextureShare * kept[0].size();
+  const bool clipped = kept[0].size() < LeastTissueShare * (1 - edgeShare) * samples[0].size();
+  const bool padded = !clipped && kept[0].size() >= FewSamples && textured >= LeastTextureShare * kept[0].size();
   if (padded)
   {
     samples = std::move(kept);
@@ -211,46 +229,58 @@ Extreme(const std::vector<float> & values, std::size_t rank, TOrder order)
   return extremes.back();
 }
 
-IntensityStatistics::Channel
-Moments(const std::vector<float> & values, double clippedShare)
+/** Whether some pixels stand far out together with their neighbours. Noise and hot pixels don't. */
+bool
+HasSmallObjects(const std::vector<Sample> & samples, const IntensityStatistics::Channel & levels)
 {
-  const auto  clipped = static_cast<std::size_t>(clippedShare * values.size());
-  const float low = Extreme(values, clipped, std::less<>());
-  const float high = Extreme(values, clipped, std::greater<>());
-  double      sum = 0;
-  double      squares = 0;
-  for (const float value : values)
-  {
-    const double above = static_cast<double>(std::clamp(value, low, high)) - low;
-    sum += above;
-    squares += above * above;
-  }
-  const double mean = sum / values.size();
-  return { static_cast<float>(low + mean),
-           static_cast<float>(std::sqrt(std::max(squares / values.size() - mean * mean, 0.0))) };
+  const double above = levels.mean + ObjectSpreads * levels.spread;
+  const double below = levels.mean - ObjectSpreads * levels.spread;
+  return std::count_if(samples.begin(), samples.end(), [=](const Sample & sample) {
+           const auto [least, most] = std::minmax({ sample.value, sample.adjacent[0], sample.adjacent[1] });
+           return least > above || most < below;
+         }) >= 2;
 }
 
 void
 Summarise(const std::vector<Sample> & samples, IntensityStatistics & statistics)
 {
-  std::vector<float> values;
-  double             near = 0;
-  double             far = 0;
-  values.reserve(samples.size());
+  std::vector<float> values(samples.size());
+  std::transform(samples.begin(), samples.end(), values.begin(), [](const Sample & sample) { return sample.value; });
+  const auto range = [&values](double clippedShare) {
+    const auto rank = static_cast<std::size_t>(clippedShare * values.size());
+    return std::pair(Extreme(values, rank, std::less<>()), Extreme(values, rank, std::greater<>()));
+  };
+  std::pair<float, float> limits = range(ClippedShare);
+  limits = limits.first == limits.second ? range(0) : limits;
+
+  // Everything is clipped, or one hot pixel would outweigh the rest.
+  const auto clipped = [limits](float value) {
+    return static_cast<double>(std::min(std::max(value, limits.first), limits.second)) - limits.first;
+  };
+  double sum = 0;
+  double squares = 0;
+  double adjacent = 0;
+  double distant = 0;
   for (const Sample & sample : samples)
   {
-    values.push_back(sample.value);
-    near += sample.near;
-    far += sample.far;
+    const double value = clipped(sample.value);
+    const auto   squared = [&](float other) { return (clipped(other) - value) * (clipped(other) - value); };
+    sum += value;
+    squares += value * value;
+    adjacent += squared(sample.adjacent[0]) + squared(sample.adjacent[1]);
+    distant += squared(sample.distant[0]) + squared(sample.distant[1]);
   }
-  IntensityStatistics::Channel channel = Moments(values, ClippedShare);
-  if (channel.spread == 0)
+  const auto   count = static_cast<double>(samples.size());
+  const double mean = sum / count;
+  statistics.channels.push_back({ static_cast<float>(limits.first + mean),
+                                  static_cast<float>(std::sqrt(std::max(squares / count - mean * mean, 0.0))),
+                                  static_cast<float>(std::sqrt(adjacent / count / 2)) });
+  auto structure = static_cast<float>(distant > 0 ? 1 - adjacent / distant : 0);
+  if (structure < 0.5F && HasSmallObjects(samples, statistics.channels.back()))
   {
-    channel = Moments(values, 0);
+    structure = 0.5F;
   }
-  channel.noise = static_cast<float>(std::sqrt(near / samples.size()));
-  statistics.channels.push_back(channel);
-  statistics.structure = std::max(statistics.structure, far > 0 ? static_cast<float>(1 - near / far) : 0.0F);
+  statistics.structure = std::max(statistics.structure, structure);
 }
 } // namespace
 
@@ -273,7 +303,7 @@ MeasureIntensity(PixelSource & image, PixelSource * mask, Index firstSection, In
     statistics.channels.resize(survey.samples.size());
     return statistics;
   }
-  if (const std::vector<float> edge = survey.EdgeValue(); !edge.empty() && DropPadding(edge, survey.samples))
+  if (const auto [edge, share] = survey.EdgeValue(); !edge.empty() && DropPadding(edge, share, survey.samples))
   {
     statistics.padding = edge;
   }

@@ -146,9 +146,11 @@ AddDistortedCopies(TrainingSet & set, int copies, Index maxPixels, Symmetry symm
   for (std::size_t i = 0; i < originals; ++i)
   {
     const auto size = static_cast<double>(set.crops[i].Whole().Count());
-    for (due += each * size; due >= size; due -= size)
+    due += each * size;
+    while (due >= size)
     {
       sources.push_back(i);
+      due -= size;
     }
   }
   set.crops.resize(originals + sources.size());

@@ -59,9 +59,9 @@ DrawInProportion(const std::vector<float> & weights, Random & random)
 {
   double left = random.Uniform() * std::accumulate(weights.begin(), weights.end(), 0.0);
   Index  drawn = 0;
-  for (left -= weights[0]; left >= 0 && drawn + 1 < static_cast<Index>(weights.size()); left -= weights[drawn])
+  while (left >= weights[drawn] && drawn + 1 < static_cast<Index>(weights.size()))
   {
-    ++drawn;
+    left -= weights[drawn++];
   }
   return drawn;
 }

@@ -95,7 +95,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=("memory", "dask"))
     parser.add_argument("--runs", type=int, default=3, help="to take the median of (default: 3)")
-    parser.add_argument("--sections", type=int, default=1024, help="of 1024×1024, for Dask (default: 1024)")
+    parser.add_argument("--sections", type=int, default=512, help="of 1024×1024, for Dask (default: 512)")
     arguments = parser.parse_args()
     stack = synthetic_em.make_stack(sections=8, size=512)
     model = stackseg.train(stack.image, stack.classes, foreground=synthetic_em.MEMBRANE)

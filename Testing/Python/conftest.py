@@ -55,7 +55,8 @@ def textures():
 
 @pytest.fixture(scope="session")
 def fit(wide):
-    return stackseg.fit_clusters(wide[0], 3, superpixel_size=6, features="mean,variance,gabor:3", starts=2)
+    with pytest.warns(UserWarning, match="constant border.*`mask`"):
+        return stackseg.fit_clusters(wide[0], 3, superpixel_size=6, features="mean,variance,gabor:3", starts=2)
 
 
 @pytest.fixture

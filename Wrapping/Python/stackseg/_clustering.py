@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._errors import Error
+from ._errors import Error, with_keywords
 from ._images import Source
 from ._kinds import Given, several, take
 from ._models import ClusterModel
@@ -49,7 +49,7 @@ def _fit(
     engine, text, grains = _core.fit_clusters(sources, {**options, "clusters": clusters}, progress)
     report = json.loads(text)
     for note in report["notes"]:
-        warnings.warn(note, stacklevel=3)
+        warnings.warn(with_keywords(note), stacklevel=3)
     return ClusterModel(engine, report), grains
 
 

@@ -11,6 +11,11 @@ def _as_keyword(option: re.Match[str]) -> str:
     return f'{name}="{value}"' if value and value.isalpha() else f"{name}={value}" if value else f"`{name}`"
 
 
+def with_keywords(message: str) -> str:
+    """Rewrites the options that the engine names as Python spells them."""
+    return _OPTION.sub(_as_keyword, message)
+
+
 class Error(ValueError):
     """Input or options that StackSeg can't use. The message names the cause and the way out."""
 
@@ -19,7 +24,7 @@ class Error(ValueError):
 
     @classmethod
     def from_engine(cls, message: str) -> "Error":
-        error = cls(_OPTION.sub(_as_keyword, message))
+        error = cls(with_keywords(message))
         error.command_message = message
         return error
 

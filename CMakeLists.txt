@@ -17,6 +17,12 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(StackSeg_PARTS Core Features LDNN CHM Clustering Evaluation IO) # Each uses only those before it.
 list(TRANSFORM StackSeg_PARTS REPLACE .+ ${StackSeg_SOURCE_DIR}/Modules/\\0/include OUTPUT_VARIABLE StackSeg_INCLUDE_DIRS)
 
+# pip names no prefix, and conda's compiler can't link the system's libraries.
+string(FIND "${CMAKE_CXX_COMPILER}" "$ENV{CONDA_PREFIX}/" conda_position)
+if(SKBUILD AND DEFINED ENV{CONDA_PREFIX} AND conda_position EQUAL 0)
+  list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
+endif()
+
 include(CMake/StackSegITK.cmake)
 include(CMake/StackSegDependencies.cmake)
 include(CMake/StackSegModule.cmake)

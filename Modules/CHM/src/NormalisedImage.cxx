@@ -35,9 +35,14 @@ Scaling(const IntensityStatistics & statistics, const Normalisation & rules, int
       levels.mean += each.mean / statistics.channels.size();
       levels.spread += each.spread / statistics.channels.size();
       levels.noise += each.noise / statistics.channels.size();
+      levels.bulk += each.bulk / statistics.channels.size();
     }
   }
-  return { levels.mean, levels.spread > FLT_MIN ? 1 / std::max(levels.spread, levels.noise / rules.maxNoise) : 0 };
+  // Where most pixels vary by noise alone, the spread is low for want of objects, and the gain must not make up for it.
+  // Where they vary by more, the tissue is merely noisy, and needs its contrast.
+  const float beyondNoise = levels.noise > 0 ? levels.bulk * std::sqrt(2.0F) / levels.noise : 0;
+  const float maxNoise = rules.maxNoise * std::clamp(1 + 3 * (beyondNoise - 1.1F), 1.0F, 1.6F);
+  return { levels.mean, levels.spread > FLT_MIN ? 1 / std::max(levels.spread, levels.noise / maxNoise) : 0 };
 }
 
 /** Sets to 1 the pixels that have this value in every channel. Returns whether any has. */

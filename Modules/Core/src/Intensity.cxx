@@ -229,6 +229,21 @@ Extreme(const std::vector<float> & values, std::size_t rank, TOrder order)
   return extremes.back();
 }
 
+float
+Bulk(const std::vector<float> & values)
+{
+  std::vector<float> some;
+  for (std::size_t i = 0; i < values.size(); i += 1 + values.size() / 4096)
+  {
+    some.push_back(values[i]);
+  }
+  const auto lower = some.begin() + some.size() / 4;
+  const auto upper = some.begin() + 3 * some.size() / 4;
+  std::nth_element(some.begin(), upper, some.end());
+  std::nth_element(some.begin(), lower, upper);
+  return (*upper - *lower) / 1.349F;
+}
+
 /** Whether some pixels stand far out together with their neighbours. Noise and hot pixels don't. */
 bool
 HasSmallObjects(const std::vector<Sample> & samples, const IntensityStatistics::Channel & levels)
@@ -274,7 +289,8 @@ Summarise(const std::vector<Sample> & samples, IntensityStatistics & statistics)
   const double mean = sum / count;
   statistics.channels.push_back({ static_cast<float>(limits.first + mean),
                                   static_cast<float>(std::sqrt(std::max(squares / count - mean * mean, 0.0))),
-                                  static_cast<float>(std::sqrt(adjacent / count / 2)) });
+                                  static_cast<float>(std::sqrt(adjacent / count / 2)),
+                                  Bulk(values) });
   auto structure = static_cast<float>(distant > 0 ? 1 - adjacent / distant : 0);
   if (structure < 0.5F && HasSmallObjects(samples, statistics.channels.back()))
   {

@@ -9,7 +9,7 @@ namespace stackseg::python
 namespace
 {
 /** IntensityStatistics in types that pickle. */
-using PlainStatistics = std::tuple<std::vector<std::array<float, 3>>, float, std::vector<float>>;
+using PlainStatistics = std::tuple<std::vector<std::array<float, 4>>, float, std::vector<float>>;
 
 PlainStatistics
 Measure(const py::object & source, Index firstSection, Index endSection)
@@ -19,7 +19,7 @@ Measure(const py::object & source, Index firstSection, Index endSection)
   PlainStatistics plain{ {}, statistics.structure, statistics.padding };
   for (const IntensityStatistics::Channel & channel : statistics.channels)
   {
-    std::get<0>(plain).push_back({ channel.mean, channel.spread, channel.noise });
+    std::get<0>(plain).push_back({ channel.mean, channel.spread, channel.noise, channel.bulk });
   }
   return plain;
 }
@@ -28,9 +28,9 @@ IntensityStatistics
 ToStatistics(const PlainStatistics & plain)
 {
   IntensityStatistics statistics{ {}, std::get<1>(plain), std::get<2>(plain) };
-  for (const auto & [mean, spread, noise] : std::get<0>(plain))
+  for (const auto & [mean, spread, noise, bulk] : std::get<0>(plain))
   {
-    statistics.channels.push_back({ mean, spread, noise });
+    statistics.channels.push_back({ mean, spread, noise, bulk });
   }
   return statistics;
 }

@@ -61,7 +61,7 @@ struct Normalisation
   /** One offset and gain serve all channels, which keeps colours. */
   bool jointChannels = false;
 
-  /** The gain stops where noise would exceed this. */
+  /** The gain stops where noise would exceed this, or up to 1.6 times it in a section that is full of tissue. */
   float maxNoise = 2;
 
   /** A section with less structure than this is blank, and all background. */

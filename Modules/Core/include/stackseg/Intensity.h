@@ -16,6 +16,9 @@ struct IntensityStatistics
 
     /** The root mean square difference between neighbouring pixels. */
     float noise = 0;
+
+    /** The spread of the middle half of the pixels, scaled to match that of a normal distribution. */
+    float bulk = 0;
   };
 
   std::vector<Channel> channels;

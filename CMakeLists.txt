@@ -3,6 +3,7 @@ project(StackSeg VERSION 0.1.0 LANGUAGES C CXX) # ITK's HDF5 needs C.
 
 # As a part of ITK or of another project, only the library is built by default.
 option(StackSeg_BUILD_PROGRAMS "Build the stackseg command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(StackSeg_BUILD_VIEWER "Among the programs, build stackseg-view, which needs VTK" OFF)
 option(StackSeg_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(StackSeg_BUILD_PYTHON "Build the Python package, into <build>/python" OFF)
 option(StackSeg_INSTALL "Install the library, its headers and the programs" ON)
@@ -32,6 +33,7 @@ if(StackSeg_INSTALL)
 endif()
 if(StackSeg_BUILD_PROGRAMS)
   add_subdirectory(Examples)
+  add_subdirectory(Wrapping/Slicer)
 endif()
 if(StackSeg_BUILD_TESTS)
   enable_testing()

@@ -26,3 +26,5 @@ dependencies:
   - imagecodecs
   - pynrrd
   - mrcfile
+  - pip
+  - pip: [ctk-cli, python-xlib]

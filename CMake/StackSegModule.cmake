@@ -14,15 +14,16 @@ function(stackseg_add_program name)
   endif()
 endfunction()
 
-# The installed program finds its libraries where they were linked, without LD_LIBRARY_PATH.
+# The installed program finds its libraries where they were linked, without LD_LIBRARY_PATH. A second argument
+# names a subfolder of the programs' folder.
 function(stackseg_install_program name)
   if(NOT StackSeg_INSTALL)
     return()
   endif()
   set_property(TARGET ${name} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
   if(StackSeg_IS_ITK_MODULE AND BUILD_SHARED_LIBS) # ITK's libraries then move with the prefix.
-    cmake_path(RELATIVE_PATH ITK_INSTALL_LIBRARY_DIR BASE_DIRECTORY ${ITK_INSTALL_RUNTIME_DIR} OUTPUT_VARIABLE lib)
+    cmake_path(RELATIVE_PATH ITK_INSTALL_LIBRARY_DIR BASE_DIRECTORY ${ITK_INSTALL_RUNTIME_DIR}/${ARGN} OUTPUT_VARIABLE lib)
     set_property(TARGET ${name} APPEND PROPERTY INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${lib})
   endif()
-  install(TARGETS ${name} RUNTIME DESTINATION ${StackSeg_INSTALL_RUNTIME_DIR} COMPONENT Runtime)
+  install(TARGETS ${name} RUNTIME DESTINATION ${StackSeg_INSTALL_RUNTIME_DIR}/${ARGN} COMPONENT Runtime)
 endfunction()

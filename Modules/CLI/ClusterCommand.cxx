@@ -107,11 +107,18 @@ SegmentImage(const CommonOptions &  common,
                              : options.type == "uint16" ? ScalarType::UInt16
                                                         : ScalarType::Float32;
   const auto       infoOf = [&](const Output & output) {
-    if (output.role == &ClusterOutputs::labels || output.role == &ClusterOutputs::superpixels)
+    if (output.role == &ClusterOutputs::superpixels)
     {
-      return opened.info.Like(output.role == &ClusterOutputs::labels ? ScalarType::UInt8
-                              : manyCells                            ? ScalarType::UInt64
-                                                                     : ScalarType::UInt32);
+      return opened.info.Like(manyCells ? ScalarType::UInt64 : ScalarType::UInt32);
+    }
+    if (output.role == &ClusterOutputs::labels)
+    {
+      ImageInfo info = opened.info.Like(ScalarType::UInt8);
+      for (int cluster = 1; cluster <= fit.model.channels; ++cluster)
+      {
+        info.segments.push_back({ cluster, Text("Cluster ", cluster), {} });
+      }
+      return info;
     }
     ImageInfo info = opened.info.Like(mapType, fit.model.channels);
     info.channelValues.resize(fit.model.channels);

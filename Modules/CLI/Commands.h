@@ -4,11 +4,16 @@
 #include "Console.h"
 #include "stackseg/Error.h"
 #include "stackseg/ImageSet.h"
+#include "stackseg/ScaledSegmenter.h"
 
 #include <CLI/CLI.hpp>
 
 namespace stackseg::cli
 {
+/** Returns false if it has answered a request such as --help. Throws a UsageError for wrong arguments. */
+bool
+Parse(CLI::App & app, const std::vector<std::string> & arguments);
+
 /** Adds a command with the common options. Add its own to the result. `run` is called once all are parsed, with the
  *  threads and the SIMD target set; it throws Error or UsageError to fail. */
 CLI::App &
@@ -45,11 +50,15 @@ AddImageOptions(CLI::App & command, InputOptions & input);
 void
 AddRegionOption(CLI::App & command, std::string & region);
 
+/** --resample and --ignore-spacing */
+void
+AddScaleOptions(CLI::App & command, ScaleRule & rule);
+
 /** --compress */
 void
 AddCompressOption(CLI::App & command, bool & compress);
 
-// Each command has a file of its own, and a line in Main.cxx.
+// Each command has a file of its own, and a line in Program.cxx.
 
 void
 AddTrainCommand(CLI::App & app);

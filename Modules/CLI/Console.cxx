@@ -23,6 +23,7 @@ namespace
 constexpr Index ProgramBytes = 40 * MiB;
 
 std::size_t barWidth = 0;
+Listener    redirected;
 
 void
 EraseBar()
@@ -79,9 +80,19 @@ CommonOptions::EngineMemory(Index heldBytes, Index leastBytes) const
 }
 
 void
+Redirect(Listener listener)
+{
+  redirected = std::move(listener);
+}
+
+void
 Log(const CommonOptions & common, const std::string & line)
 {
-  if (!common.quiet)
+  if (redirected.log)
+  {
+    redirected.log(line);
+  }
+  else if (!common.quiet)
   {
     EraseBar();
     std::clog << line + '\n';
@@ -92,7 +103,11 @@ void
 PrintResult(const CommonOptions & common, const nlohmann::ordered_json & result, const std::string & text)
 {
   EraseBar();
-  if (common.json)
+  if (redirected.result)
+  {
+    redirected.result(result);
+  }
+  else if (common.json)
   {
     // Names from files need not be UTF-8.
     std::cout << result.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
@@ -140,6 +155,11 @@ ProgressBar::Callback()
 void
 ProgressBar::Show(double done)
 {
+  if (redirected.progress)
+  {
+    redirected.progress(m_Label, done);
+    return;
+  }
   constexpr int Cells = 30;
   const auto    now = Clock::now();
   if (!m_Visible || now - m_Shown < std::chrono::milliseconds(100))

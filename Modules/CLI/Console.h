@@ -26,6 +26,18 @@ struct CommonOptions
   EngineMemory(Index heldBytes, Index leastBytes = 0) const;
 };
 
+/** Takes the terminal's place, for a program that runs commands on behalf of another. */
+struct Listener
+{
+  std::function<void(const std::string & line)>               log;
+  std::function<void(const std::string & label, double done)> progress;
+  std::function<void(const nlohmann::ordered_json & result)>  result;
+};
+
+/** From now on Log, ProgressBar and PrintResult call `listener`, and print nothing. */
+void
+Redirect(Listener listener);
+
 /** Makes Ctrl-C and termination remove unfinished outputs. Call it before any thread starts. */
 void
 PrepareProcess();

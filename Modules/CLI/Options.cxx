@@ -147,6 +147,17 @@ AddRegionOption(CLI::App & command, std::string & region)
 }
 
 void
+AddScaleOptions(CLI::App & command, ScaleRule & rule)
+{
+  const auto    choose = [&rule](ScaleRule chosen) { return [&rule, chosen] { rule = chosen; }; };
+  CLI::Option * resample = command.add_flag_callback(
+    "--resample", choose(ScaleRule::Resample), "Scale an image whose pixel size is over 20 % off the model's");
+  command
+    .add_flag_callback("--ignore-spacing", choose(ScaleRule::Ignore), "Run the model as it is, whatever the pixel size")
+    ->excludes(resample);
+}
+
+void
 AddCompressOption(CLI::App & command, bool & compress)
 {
   command.add_flag("--compress", compress, "Compress TIFF and NRRD outputs, without loss");

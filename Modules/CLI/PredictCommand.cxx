@@ -184,12 +184,7 @@ AddPredictCommand(CLI::App & app)
     ->transform(CLI::IsMember({ "uint8", "uint16", "float32" }, CLI::ignore_case))
     ->type_name("");
   AddRegionOption(command, arguments->region);
-  const auto    rule = [arguments](ScaleRule chosen) { return [arguments, chosen] { arguments->scaleRule = chosen; }; };
-  CLI::Option * resample = command.add_flag_callback(
-    "--resample", rule(ScaleRule::Resample), "Scale an image whose pixel size is over 20 % off the model's");
-  command
-    .add_flag_callback("--ignore-spacing", rule(ScaleRule::Ignore), "Run the model as it is, whatever the pixel size")
-    ->excludes(resample);
+  AddScaleOptions(command, arguments->scaleRule);
   AddCompressOption(command, arguments->compress);
   command.footer("Example: stackseg predict --model membranes.chm --image stack.tif --probability p.tif");
 }

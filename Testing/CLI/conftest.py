@@ -2,10 +2,13 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from desktop import virtual_display
+from viewing import SIZE, Viewer
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -63,3 +66,21 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("needs the data sets in ../shared/data, which may not be redistributed")
     return folder
+
+
+@pytest.fixture(scope="session")
+def display():
+    if not shutil.which("Xvfb"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "needs Xvfb; on Debian, the packages xvfb and libgl1-mesa-dri"
+        )
+    with virtual_display() as name:
+        yield name
+
+
+@pytest.fixture
+def view(stackseg, display, monkeypatch):
+    """Opens the viewer's window, in the test's folder. Use the result in a `with`."""
+    # Mesa's cache has threads of the lowest priority, which on a busy machine keep a process from ending.
+    monkeypatch.setenv("MESA_SHADER_CACHE_DISABLE", "true")
+    return lambda *arguments: Viewer(display, stackseg.path.with_name("stackseg-view"), *arguments, "--size", SIZE)

@@ -1,0 +1,114 @@
+#include "Learner.h"
+
+#include "stackseg/CascadeTraining.h"
+#include "stackseg/Error.h"
+
+namespace stackseg::view
+{
+namespace
+{
+/** Some sections of a stack, as a stack of their own. Training on the painted ones costs the same in any image. */
+class ChosenSections : public PixelSource
+{
+public:
+  ChosenSections(std::shared_ptr<PixelSource> whole, std::vector<Index> sections)
+    : m_Whole(std::move(whole))
+    , m_Sections(std::move(sections))
+    , m_Shape(m_Whole->Shape())
+  {
+    m_Shape.size[2] = static_cast<Index>(m_Sections.size());
+  }
+
+  const ImageShape &
+  Shape() const override
+  {
+    return m_Shape;
+  }
+
+  PixelBuffer
+  Fetch(const Box & box) override
+  {
+    const PixelBuffer pixels = m_Store.Shape(m_Shape.type, m_Shape.channels, box);
+    for (Index z = box.lo[2]; z < box.hi[2]; ++z)
+    {
+      PixelBuffer section = m_Whole->Fetch(box.Section(m_Sections[z]));
+      section.box = RelativeTo(section.box, { 0, 0, m_Sections[z] - z });
+      CopyPixels(section, pixels, box.Section(z));
+    }
+    return pixels;
+  }
+
+private:
+  std::shared_ptr<PixelSource> m_Whole;
+  std::vector<Index>           m_Sections;
+  ImageShape                   m_Shape;
+  PixelStore                   m_Store;
+};
+
+Model
+Train(const Scene & scene, const Tiles & tiles, const std::vector<Segment> & brushes, const Progress & progress)
+{
+  std::vector<Index> sections;
+  for (auto tile = tiles.begin(); tile != tiles.end(); tile = tiles.lower_bound({ tile->first[0] + 1, 0, 0 }))
+  {
+    sections.push_back(tile->first[0]);
+  }
+  if (sections.empty())
+  {
+    throw Error("Paint two or more classes first: press 1 and drag over one, then 2 and drag over another.");
+  }
+  const auto opener = [&](const std::shared_ptr<PixelSource> & whole) {
+    return [whole, &sections] { return std::make_unique<ChosenSections>(whole, sections); };
+  };
+  TrainingOptions options;
+  options.labels.unlabelled = 0;
+  options.dimensions = Dimensions::Two;
+  Cascade cascade = TrainCascade(
+    { { opener(scene.Inputs().OpenImage(0)), opener(std::make_shared<TileSource>(tiles, scene.Info().shape)), {} } },
+    options,
+    { DefaultThreads(), DefaultMemoryBudget() },
+    { progress, {}, {} });
+  for (const Segment & brush : brushes)
+  {
+    if (const std::uint8_t which = cascade.classes.IndexOf(brush.value); which != Classes::Unlabelled)
+    {
+      cascade.styles[which] = { brush.name, brush.colour };
+    }
+  }
+  return std::make_shared<Cascade>(std::move(cascade));
+}
+} // namespace
+
+Learner::~Learner()
+{
+  Stop();
+}
+
+void
+Learner::Stop()
+{
+  m_Stopping = true;
+  m_Job = {}; // Waits for the job, which gives up at its next report.
+  m_Stopping = false;
+}
+
+void
+Learner::Start(const Scene & scene, const Tiles & tiles, const std::vector<Segment> & brushes)
+{
+  Stop();
+  m_Done = 0;
+  m_Job = std::async(std::launch::async, Train, std::cref(scene), tiles, brushes, [this](double done) {
+    m_Done = done;
+    if (m_Stopping)
+    {
+      throw Error("training was stopped.");
+    }
+  });
+}
+
+Model
+Learner::Take()
+{
+  return Busy() && m_Job.wait_for(std::chrono::seconds(0)) == std::future_status::ready ? m_Job.get() : nullptr;
+}
+} // namespace stackseg::view

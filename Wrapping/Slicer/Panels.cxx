@@ -1,0 +1,144 @@
+// What each module's parameters, which its XML file describes, mean to stackseg.
+#include "Panel.h"
+
+#include "stackseg/Cascade.h"
+#include "stackseg/Document.h"
+#include "stackseg/Error.h"
+#include "stackseg/ImageReader.h"
+
+#include <nlohmann/json.hpp>
+
+#include <iomanip>
+
+namespace stackseg::slicer
+{
+namespace
+{
+/** Slicer shows segments' names and hides their values, so a name is looked up. A label map has only values. */
+void
+LookUpSegment(Values & values)
+{
+  if (values.count("segment") == 0 || values.count("labels") == 0)
+  {
+    return;
+  }
+  const std::string &        wanted = values.at("segment");
+  const std::vector<Segment> segments = ImageReader(values.at("labels")).Info().segments;
+  if (segments.empty())
+  {
+    return;
+  }
+  std::vector<std::string> matches;
+  std::string              names;
+  for (const Segment & segment : segments)
+  {
+    names += Text(names.empty() ? "" : ", ", segment.name);
+    if (segment.name == wanted)
+    {
+      matches.push_back(Text(segment.value));
+    }
+  }
+  if (matches.size() != 1)
+  {
+    throw Error("\"Only this segment\" must name exactly one segment. The segmentation has: ", names, ".");
+  }
+  values["segment"] = matches[0];
+}
+
+std::string
+NamesOfClasses(const std::string & model)
+{
+  const Cascade cascade = Cascade::Decode(ReadDocumentBytes(model), model);
+  std::string   names;
+  for (int which = 0; which < cascade.classes.Count(); ++which)
+  {
+    const std::string & name = cascade.styles[which].name;
+    const std::int64_t  value = cascade.classes.values[which];
+    names += Text(which == 0 ? "" : ", ", !name.empty() ? name : value == 0 ? "background" : Text("Class ", value));
+  }
+  return names;
+}
+
+Values
+ReportTraining(const Values & values, const std::string & text)
+{
+  const auto   result = nlohmann::json::parse(text);
+  const auto & score = result.at("classifiers").at(result.at("classifiers_kept").get<int>() - 1).at("held_back_f");
+  return { { "classes", NamesOfClasses(values.at("model")) },
+           { "heldBackScore",
+             score.is_null() ? "too few labels to hold any back"
+                             : Text(std::fixed, std::setprecision(3), score.get<double>()) } };
+}
+} // namespace
+
+Panel
+TrainPanel()
+{
+  return { { "train" },
+           { { "image", "--image", "Volume" },
+             { "labels", "--labels", "Segmentation" },
+             { "model", "--model", "Model file" },
+             { "overwrite", "--overwrite", "Replace the model file", true },
+             { "preset", "--preset", "Effort" },
+             { "unlabelled", "--unlabelled", "Unlabelled value" },
+             { "segment", "--foreground", "Only this segment" },
+             { "mask", "--mask", "Mask" },
+             { "dimensions", "--dimensions", "Dimensions" },
+             { "seed", "--seed", "Seed" } },
+           { "Training" },
+           LookUpSegment,
+           ReportTraining };
+}
+
+// Slicer names the output images itself, and uses a name again for the same node: hence --overwrite.
+
+Panel
+PredictPanel()
+{
+  return { { "predict", "--overwrite" },
+           { { "image", "--image", "Volume" },
+             { "model", "--model", "Model file" },
+             { "labels", "--labels", "Segmentation" },
+             { "probability", "--probability", "Probability" },
+             { "uncertainty", "--uncertainty", "Uncertainty" },
+             { "mask", "--mask", "Mask" },
+             { "resample", "--resample", "Resample", true },
+             { "ignoreSpacing", "--ignore-spacing", "Ignore spacing", true } },
+           { "Predicting" },
+           {},
+           [](const Values & values, const std::string &) {
+             return Values{ { "classes", NamesOfClasses(values.at("model")) } };
+           } };
+}
+
+Panel
+ClusterPanel()
+{
+  return { { "cluster", "--overwrite" },
+           { { "image", "--image", "Volume" },
+             { "clusters", "--clusters", "Clusters" },
+             { "findCount", "", "Find the number", true },
+             { "labels", "--labels", "Segmentation" },
+             { "membership", "--membership", "Membership" },
+             { "typicality", "--typicality", "Typicality" },
+             { "mask", "--mask", "Mask" },
+             { "method", "--method", "Method" },
+             { "features", "--features", "Features" },
+             { "dimensions", "--dimensions", "Dimensions" },
+             { "seed", "--seed", "Seed" } },
+           { "Fitting", "Segmenting" },
+           [](Values & values) {
+             if (values.count("labels") + values.count("membership") + values.count("typicality") == 0)
+             {
+               throw Error("choose an output: \"Segmentation\", \"Membership\" or \"Typicality\".");
+             }
+             if (values.count("findCount") != 0)
+             {
+               values["clusters"] = "auto";
+             }
+           },
+           [](const Values &, const std::string & result) {
+             return Values{ { "clustersFound", nlohmann::json::parse(result).at("clusters").dump() } };
+           } };
+}
+} // namespace stackseg::slicer

@@ -31,7 +31,7 @@ ParseOptions(const char * text)
   read("groupSize", options.groupSize);
   read("loss", options.loss);
   read("dropout", options.dropout);
-  read("epochs", options.epochs);
+  read("epochs", options.epochs.emplace(40));
   read("learningRate", options.learningRate);
   read("weightDecay", options.weightDecay);
   read("inputNoise", options.inputNoise);

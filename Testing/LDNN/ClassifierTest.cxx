@@ -44,7 +44,6 @@ Classifier::Pointer
 Trained(const Quadrants & data, const std::function<void(Classifier &)> & adjust = [](Classifier &) {})
 {
   auto classifier = Classifier::New();
-  classifier->SetNumberOfEpochs(300);
   adjust(*classifier);
   classifier->Train(data.x, data.y);
   return classifier;
@@ -175,7 +174,6 @@ TEST(LDNNClassifier, LearnsFromAnImageAndStreamsIt)
   std::fill_n(mask->GetBufferPointer(), 100, 0);
 
   const auto classifier = Classifier::New();
-  classifier->SetNumberOfEpochs(300);
   classifier->SetMaximumNumberOfSamples(2000);
   classifier->Train(features.GetPointer(), labels.GetPointer());
   EXPECT_GT(data.Accuracy(classifier), 0.96);

@@ -58,8 +58,8 @@ public:
   /** Trains half of the groups and half of their members in each step. Default off; for networks over about 12×12. */
   stacksegOptionMacro(Dropout, bool, m_Options.dropout);
 
-  /** Passes over the samples. Default 40. */
-  stacksegOptionMacro(NumberOfEpochs, double, m_Options.epochs);
+  /** Passes over the samples. Default 40, or for a small table enough to see a million. */
+  stacksegOptionMacro(NumberOfEpochs, std::optional<double>, m_Options.epochs);
 
   /** The same seed and samples give the same classifier. Default 0. */
   stacksegOptionMacro(Seed, std::uint64_t, m_Options.seed);

@@ -20,6 +20,8 @@ constexpr int    Replicas = 4;
 constexpr Index  StepsPerRound = 16;
 constexpr Index  BatchSize = 128;
 constexpr Index  LeastRounds = 16;
+constexpr double UsualEpochs = 40;
+constexpr double UsualLeastSamples = 1 << 20; // With fewer, a small table's boundary stays nearly straight.
 constexpr Index  NoiseValues = 1 << 14;
 constexpr double WarmUpShare = 0.03;
 
@@ -274,7 +276,7 @@ NetworkOptions::Validate() const
       Text("a network of ", groups, "×", groupSize, " is out of range: each side is from 1 to ", MaxGroups, "."));
   }
   const auto within = [](double value, double high) { return value >= 0 && value <= high; };
-  if (!within(epochs, 1e6) || !within(learningRate, 1) || !within(weightDecay * learningRate, 1) ||
+  if (!within(epochs.value_or(0), 1e6) || !within(learningRate, 1) || !within(weightDecay * learningRate, 1) ||
       !within(inputNoise, 10) || !within(startLength, 100))
   {
     throw UsageError("the epochs, learning rate, weight decay, input noise or start length is negative or too large.");
@@ -299,17 +301,18 @@ TrainNetwork(const SampleTable &    table,
              const Progress &       progress)
 {
   options.Validate();
-  const NetworkShape shape{ options.groups, options.groupSize, outputs, options.dropout && options.epochs > 0 };
+  const double       epochs = options.epochs.value_or(std::max(UsualEpochs, UsualLeastSamples / table.Rows()));
+  const NetworkShape shape{ options.groups, options.groupSize, outputs, options.dropout && epochs > 0 };
   const Index        stride = table.Stride();
-  const auto   wanted = static_cast<Index>(options.epochs * table.Rows() / (Replicas * StepsPerRound * BatchSize));
-  const Index  rounds = options.epochs > 0 ? std::max(wanted, LeastRounds) : 0;
-  const Course course{ table,
-                       options,
-                       symmetries,
-                       { table, symmetries, options.scaleEachInput },
-                       shape,
-                       rounds * StepsPerRound,
-                       NoiseBank(options, table.Inputs()) };
+  const auto         wanted = static_cast<Index>(epochs * table.Rows() / (Replicas * StepsPerRound * BatchSize));
+  const Index        rounds = epochs > 0 ? std::max(wanted, LeastRounds) : 0;
+  const Course       course{ table,
+                             options,
+                             symmetries,
+                             { table, symmetries, options.scaleEachInput },
+                             shape,
+                             rounds * StepsPerRound,
+                             NoiseBank(options, table.Inputs()) };
 
   std::vector<float> weights(shape.Units() * stride);
   ParallelFor(outputs, std::min(threads, Replicas), [&](Index output, int) {

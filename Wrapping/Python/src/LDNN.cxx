@@ -6,8 +6,6 @@ namespace stackseg::python
 {
 namespace
 {
-/** With fewer, a small table's boundary stays nearly straight. */
-constexpr double LeastSamplesSeen = 1 << 20;
 
 /** A table is an image of one row, whose channels are its columns. */
 py::bytes
@@ -16,7 +14,7 @@ TrainOnTable(const py::object & table, const py::object & labels, const py::dict
   Options           options(given);
   const PixelBuffer features = ToBuffer(table);
   NetworkOptions    network;
-  network.epochs = std::max(network.epochs, LeastSamplesSeen / static_cast<double>(features.box.Count()));
+
   options.Take("groups", network.groups);
   options.Take("group_size", network.groupSize);
   options.TakeChoice<Loss>("loss", { "cross_entropy", "quadratic" }, network.loss);

@@ -5,6 +5,8 @@
 #include "stackseg/Parallel.h"
 #include "stackseg/SampleTable.h"
 
+#include <optional>
+
 namespace stackseg
 {
 struct NetworkOptions
@@ -18,8 +20,9 @@ struct NetworkOptions
   /** The paper's dropout: each step trains half of the groups, and half of the members of each. */
   bool dropout = false;
 
-  /** Passes over the samples. With 0 the network is left at its k-means start. */
-  double epochs = 40;
+  /** Passes over the samples: by default 40, or for a small table enough to see a million. With 0 the network is left
+   * at its k-means start. */
+  std::optional<double> epochs;
 
   /** Adam's step at the start, for standardised inputs. It falls to zero. Sensible from 0.002 to 0.05. */
   double learningRate = 0.01;

@@ -50,7 +50,7 @@ MISTAKES = [
     (lambda m: stackseg.predict(m, IMAGE * np.nan), stackseg.Error, "NaN"),
     (lambda m: stackseg.predict(m, IMAGE[:0]), stackseg.Error, "no pixels"),
     (lambda m: stackseg.predict(m, np.zeros((2, 9, 9, 9))), stackseg.Error, "Name its axes"),
-    (lambda m: stackseg.predict(m, np.zeros((9, 9, 3))), stackseg.Error, "3 channel"),
+    (lambda m: stackseg.predict(m, np.tile([0.0, 1.0, 2.0], (9, 9, 1))), stackseg.Error, "3 channel"),
     (lambda m: stackseg.predict(m, IMAGE, axes="zyx"), stackseg.Error, "axes aren't 'zyx'"),
     (lambda m: stackseg.predict(m, IMAGE, mask=IMAGE[1:]), stackseg.Error, "the mask is 50×39"),
     (lambda m: stackseg.predict(m, IMAGE, "membership"), stackseg.Error, "gives probability"),

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from Xlib import XK, X
+from Xlib import XK, X, Xatom
 from Xlib.display import Display
 from Xlib.error import BadWindow
 from Xlib.ext.xtest import fake_input
@@ -34,6 +34,12 @@ def virtual_display() -> Iterator[str]:
             server.terminate()
 
 
+def title_of(window: Any) -> str:
+    """In one request. get_wm_name takes two; if the title shrinks between them, python-xlib 0.33 hangs on the error."""
+    name = window.get_property(Xatom.WM_NAME, X.AnyPropertyType, 0, 1024)
+    return name.value.decode(errors="replace") if name else ""
+
+
 class Window:
     def __init__(self, display: str, program: Path, *arguments: object) -> None:
         self.display = Display(display)
@@ -51,7 +57,7 @@ class Window:
         """The window, once its title says that a section is on the screen."""
         windows = self.display.screen().root.query_tree().children
         try:
-            return next((window for window in windows if ", z " in (window.get_wm_name() or "")), None)
+            return next((window for window in windows if ", z " in title_of(window)), None)
         except BadWindow:  # VTK opens one for a moment, to try OpenGL.
             return None
 
@@ -78,7 +84,7 @@ class Window:
         self.wait(lambda: text in self.log.read_text())
 
     def title(self) -> str:
-        return self.window.get_wm_name()
+        return title_of(self.window)
 
     def pixels(self, left: int = 0, top: int = 0, width: int = 0, height: int = 0) -> np.ndarray:
         """RGB as the X server has it; by default, of the whole window."""

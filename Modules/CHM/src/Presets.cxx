@@ -12,15 +12,18 @@ Design
 Fast(bool volume)
 {
   Design design;
-  design.image = { "pixel, differential:1.2, rays:5", "differential:1.2, structure:1.5" };
-  design.fineContext = { "pixel, differential:1.2, rays:4", "differential:1.2" };
+  // Rays at full resolution would add half to the time, and nothing to the accuracy.
+  design.firstImage = { "pixel, differential:1.2", "differential:1.2, rays:3" };
+  design.topDownImage = design.fineContext = { "pixel, differential:1.2", "differential:1.2" };
+  design.coarseImage = { "pixel, differential:1.2, rays:5", "differential:1.2" };
   design.coarseContext = { "pixel, differential:1, rays:3" };
   if (volume) // Smaller, since a halo costs its cube.
   {
-    design.image = { "stencil:1, differential:0.8, differential:1.6, rays:4", "differential:0.8" };
+    design.SetImage({ "stencil:1, differential:0.8, differential:1.6, rays:4", "differential:0.8" });
     design.fineContext = { "stencil:1, differential:1.2, rays:3" };
     design.coarseContext = { "pixel, differential:0.8" };
   }
+  design.network.groups = design.network.groupSize = 4;
   design.network.learningRate = 0.015;
   design.network.weightDecay = 0.005;
   design.pixels = 24 * Million;
@@ -35,12 +38,13 @@ Accurate(bool volume)
   Design design = Fast(volume);
   if (!volume)
   {
-    design.image = { "stencil:1, differential:1, differential:2, structure:1.5, rays:4, rays:8",
-                     "differential:2, structure:1.5" };
+    design.SetImage({ "stencil:1, differential:1, differential:2, structure:1.5, rays:4, rays:8",
+                     "differential:2, structure:1.5" });
     design.fineContext = { "pixel, differential:1, differential:2, rays:4, rays:9", "differential:2" };
   }
   design.stages = 3;
-  design.fineSize = { 8, 6 };
+  design.network.groups = 8;
+  design.network.groupSize = 6;
   design.pixels = 40 * Million;
   design.samples = 3 * Million;
   design.samplesSeen = 20 * Million;
@@ -51,12 +55,12 @@ Design
 Paper()
 {
   Design design;
-  design.image = { "patch:10, haar, hog, sift, gabor, canny, radon" };
+  design.SetImage({ "patch:10, haar, hog, sift, gabor, canny, radon" });
   design.fineContext = design.coarseContext = { "stencil:7" };
   design.upsampleContext = true;
   design.stages = 3;
   design.levels = 5;
-  design.fineSize = design.coarseSize = { 24, 24 };
+  design.network.groups = design.network.groupSize = 24;
   design.network.loss = Loss::Quadratic;
   design.network.dropout = true;
   design.network.learningRate = 0.004;
@@ -73,9 +77,9 @@ AdaptToStrokes(Design & design, bool volume)
 {
   if (!volume)
   {
-    design.image = { "differential:1.5, differential:3, structure:1.5, structure:3, rays:6",
+    design.SetImage({ "differential:1.5, differential:3, structure:1.5, structure:3, rays:6",
                      "differential:3, structure:3, rays:6",
-                     "differential:3, structure:3" };
+                     "differential:3, structure:3" });
     design.fineContext = { "differential:2, differential:4, rays:6, rays:12", "differential:4" };
   }
   design.maxPooling = false;
@@ -89,7 +93,7 @@ AdaptToStrokes(Design & design, bool volume)
 void
 AdaptToUpright(Design & design)
 {
-  design.image = { "stencil:1, differential:1.2, hog", "stencil:2, differential:1.2, hog" };
+  design.SetImage({ "stencil:1, differential:1.2, hog", "stencil:2, differential:1.2, hog" });
   design.maxPooling = false;
   design.coarseContext = { "stencil:3, differential:1" };
   ++design.levels;
@@ -127,9 +131,8 @@ DesignFor(Preset preset, Symmetry symmetry, const LabelSurvey & survey)
     {
       AdaptToUpright(design);
     }
-    if (survey.classes.Count() > 2) // The work goes as the square of the classes, and large networks only overfit.
+    if (survey.classes.Count() > 2) // The work goes as the square of the classes.
     {
-      design.coarseSize = design.fineSize;
       design.samples = design.samples * 3 / 5;
       design.samplesSeen = design.samplesSeen * 2 / 3;
     }
@@ -142,7 +145,10 @@ DesignFor(Preset preset, Symmetry symmetry, const LabelSurvey & survey)
   {
     design.fineContext.resize(std::max<std::size_t>(design.fineContext.size(), 2));
     design.fineContext[1] += ", neighbours:2";
-    design.image[0] += ", neighbours:1";
+    for (Reading * image : { &design.firstImage, &design.topDownImage, &design.coarseImage })
+    {
+      image->front() += ", neighbours:1";
+    }
   }
   design.samplesSeen = std::min(design.samplesSeen, survey.labelledPixels * (survey.strokes ? 400 : 100));
   return design;

@@ -14,9 +14,20 @@ using Reading = std::vector<std::string>;
 /** The settings of a preset. */
 struct Design
 {
-  Reading image;
+  /** Of the image: by the first classifier, by the top-down ones, and by those above full resolution. */
+  Reading firstImage;
+  Reading topDownImage;
+  Reading coarseImage;
+
   Reading fineContext;   // The top-down classifier's, of the full-resolution output before it.
   Reading coarseContext; // Of every other output.
+
+  /** Makes every classifier read the image alike. */
+  void
+  SetImage(const Reading & reading)
+  {
+    firstImage = topDownImage = coarseImage = reading;
+  }
 
   /** The paper's Omega: coarse outputs are enlarged before the top-down classifier reads them. */
   bool upsampleContext = false;
@@ -25,10 +36,7 @@ struct Design
   int stages = 2;
   int levels = 3;
 
-  /** N and M on the two finest levels, and above them, where size costs little. */
-  std::pair<int, int> fineSize{ 4, 4 };
-  std::pair<int, int> coarseSize{ 8, 6 };
-  NetworkOptions      network;
+  NetworkOptions network; // One size serves all levels: larger coarse networks only overfit.
 
   /** The most pixels that training holds, distorted copies included, and the most copies of each. */
   Index pixels = 0;

@@ -93,7 +93,7 @@ private:
     Cascade &  cascade = m_Recipe.cascade;
     const bool topDown = level == 0 && !context.empty();
     Classifier classifier{ level, {}, {} };
-    Read(classifier, { MapId::Image, level }, m_Design.image);
+    Read(classifier, { MapId::Image, level }, level > 0 ? m_Design.coarseImage : topDown ? m_Design.topDownImage : m_Design.firstImage);
     for (const int source : context)
     {
       const int own = cascade.classifiers[source].level;
@@ -112,7 +112,6 @@ private:
     }
 
     NetworkOptions network = m_Design.network;
-    std::tie(network.groups, network.groupSize) = level < 2 ? m_Design.fineSize : m_Design.coarseSize;
     network.seed = m_Seed * 1000 + cascade.classifiers.size();
     classifier.network.shape = { network.groups, network.groupSize, OutputsFor(cascade.classes.Count()) };
     cascade.classifiers.push_back(classifier);
@@ -160,10 +159,11 @@ MakeRecipe(const TrainingOptions & options, const LabelSurvey & survey)
   Design         design = DesignFor(options.preset, symmetry, survey);
   design.stages = options.stages.value_or(design.stages);
   design.levels = options.levels.value_or(design.levels);
-  design.image = options.features ? Reading{ *options.features } : design.image;
-  for (std::pair<int, int> * size : { &design.fineSize, &design.coarseSize })
+  design.network.groups = options.groups.value_or(design.network.groups);
+  design.network.groupSize = options.groupSize.value_or(design.network.groupSize);
+  if (options.features)
   {
-    *size = { options.groups.value_or(size->first), options.groupSize.value_or(size->second) };
+    design.SetImage({ *options.features });
   }
   Recipe recipe{ survey.Blank(), {}, symmetry, design.pixels, design.copies };
   recipe.cascade.maxPooling = design.maxPooling;

@@ -83,10 +83,10 @@ Halves(Arena & arena, const Box & box)
 double
 MultiplyRate(Index inputs, Index units)
 {
-  Arena                            arena;
-  const Plane                      features = Halves(arena, Box::OfSize({ Width, inputs, 1 }));
-  const Plane                      sums = Halves(arena, Box::OfSize({ Width, units, 1 }));
-  const std::vector<float>         weights(units * inputs, 0.5F);
+  Arena                      arena;
+  const Plane                features = Halves(arena, Box::OfSize({ Width, inputs, 1 }));
+  const Plane                sums = Halves(arena, Box::OfSize({ Width, units, 1 }));
+  const std::vector<float>   weights(units * inputs, 0.5F);
   std::vector<const float *> rows(inputs);
   for (Index k = 0; k < inputs; ++k)
   {
@@ -132,7 +132,7 @@ nlohmann::ordered_json
 Rates()
 {
   std::vector<float> values(16 * MaxLanes, 0.5F);
-  const auto         gaussian = [](double sigma) { return 2.0 * static_cast<double>(1 + 3 * GaussianKernel(sigma).Radius()); };
+  const auto gaussian = [](double sigma) { return 2.0 * static_cast<double>(1 + 3 * GaussianKernel(sigma).Radius()); };
   return { { "peak", Gigaflops([&] { return HWY_DYNAMIC_DISPATCH(KeepBusy)(100000, values.data()); }) },
            { "Weighted sums, 10 inputs and 16 units", MultiplyRate(10, 16) },
            { "Weighted sums, 508 inputs and 576 units", MultiplyRate(508, 576) },

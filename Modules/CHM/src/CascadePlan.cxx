@@ -34,7 +34,7 @@ Wiring::Radius(int classifier, std::size_t term) const
 Vec3
 Wiring::BlockSize() const
 {
-  return pyramid.dimensions == 3 ? Vec3{ 96, 16, 16 } : Vec3{ 192, 64, 1 };
+  return pyramid.dimensions == 3 ? Vec3{ 96, 16, 16 } : Vec3{ 512, 32, 1 };
 }
 
 Index

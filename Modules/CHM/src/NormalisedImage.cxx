@@ -144,20 +144,6 @@ FindPadding(const NormalisedImage &       image,
   });
 }
 
-/** Returns false if any value is not finite. */
-bool
-Rescale(float * row, Index count, float offset, float gain)
-{
-  int finite = 1;
-  for (Index x = 0; x < count; ++x)
-  {
-    finite &= static_cast<int>(std::abs(row[x]) <= FLT_MAX);
-    const float value = (row[x] - offset) * gain;
-    const float above = value > -LargestValue ? value : -LargestValue;
-    row[x] = above < LargestValue ? above : LargestValue;
-  }
-  return finite != 0;
-}
 } // namespace
 
 Box
@@ -253,7 +239,8 @@ NormalisedImage::Read(const Box & box, const Plane * planes, Arena & scratch) co
         float * const      row = planes[channel].At(box.lo[0], y, z);
         const PixelState * line = states ? states + (y - box.lo[1]) * width : nullptr;
         ReadRow(pixels, { box.lo[0], y, z }, width, channel, row);
-        const bool finite = Rescale(row, width, scaling.first, scaling.second);
+        const bool finite = AllFinite(row, width);
+        Rescale(row, width, scaling.first, scaling.second, LargestValue);
         for (Index x = 0; !finite && x < width; ++x)
         {
           if (!std::isfinite(Raw({ box.lo[0] + x, y, z }, channel)) && !(line && line[x] == PixelState::Masked))
@@ -276,8 +263,9 @@ NormalisedImage::Read(const Box & box, const Plane * planes, Arena & scratch) co
           }
           if (inside != 0)
           {
-            float value = Raw(from, channel);
-            row[x] = Rescale(&value, 1, scaling.first, scaling.second) ? value : 0;
+            const float value = Raw(from, channel);
+            row[x] = std::isfinite(value) ? value : scaling.first;
+            Rescale(row + x, 1, scaling.first, scaling.second, LargestValue);
           }
         }
       });

@@ -38,8 +38,8 @@ Accurate(bool volume)
   Design design = Fast(volume);
   if (!volume)
   {
-    design.SetImage({ "stencil:1, differential:1, differential:2, structure:1.5, rays:4, rays:8",
-                     "differential:2, structure:1.5" });
+    design.SetImage(
+      { "stencil:1, differential:1, differential:2, structure:1.5, rays:4, rays:8", "differential:2, structure:1.5" });
     design.fineContext = { "pixel, differential:1, differential:2, rays:4, rays:9", "differential:2" };
   }
   design.stages = 3;
@@ -78,8 +78,8 @@ AdaptToStrokes(Design & design, bool volume)
   if (!volume)
   {
     design.SetImage({ "differential:1.5, differential:3, structure:1.5, structure:3, rays:6",
-                     "differential:3, structure:3, rays:6",
-                     "differential:3, structure:3" });
+                      "differential:3, structure:3, rays:6",
+                      "differential:3, structure:3" });
     design.fineContext = { "differential:2, differential:4, rays:6, rays:12", "differential:4" };
   }
   design.maxPooling = false;

@@ -93,7 +93,11 @@ private:
     Cascade &  cascade = m_Recipe.cascade;
     const bool topDown = level == 0 && !context.empty();
     Classifier classifier{ level, {}, {} };
-    Read(classifier, { MapId::Image, level }, level > 0 ? m_Design.coarseImage : topDown ? m_Design.topDownImage : m_Design.firstImage);
+    Read(classifier,
+         { MapId::Image, level },
+         level > 0 ? m_Design.coarseImage
+         : topDown ? m_Design.topDownImage
+                   : m_Design.firstImage);
     for (const int source : context)
     {
       const int own = cascade.classifiers[source].level;

@@ -98,24 +98,77 @@ PickPixels(Job & job, const Pyramid & pyramid, int level, const Rates & rates, R
   });
 }
 
-/** Each class's share of the training pixels under a coarse one, or with `maxPool` whether it has any. */
-std::array<float, MaxClasses>
-Targets(const Crop & crop, const Box & cell, const Rates & rates, int classes, bool maxPool)
+/** Writes each class's share of the training pixels under a coarse one, or with `maxPool` whether it has any. */
+void
+Targets(const Crop & crop, const Box & cell, const Rates & rates, int classes, bool maxPool, float * shares)
 {
-  std::array<float, MaxClasses> shares{};
+  std::uint32_t present = 0;
   ForEachRow(cell, [&](Index y, Index z) {
     const std::uint8_t * labels = &crop.labels[crop.Offset(cell.lo[0], y, z)];
     for (Index x = 0; x < cell.Size(0); ++x)
     {
-      shares[labels[x] % MaxClasses] += rates.emphasis[labels[x]];
+      present |= labels[x] < MaxClasses ? 1U << labels[x] : 0;
+      if (!maxPool && labels[x] < MaxClasses)
+      {
+        shares[labels[x]] += rates.emphasis[labels[x]];
+      }
     }
   });
-  const float total = std::accumulate(shares.begin(), shares.begin() + classes, 0.0F);
+  const float total = std::accumulate(shares, shares + classes, 0.0F);
   for (int which = 0; which < classes; ++which)
   {
-    shares[which] = maxPool ? static_cast<float>(shares[which] > 0) : shares[which] / total;
+    shares[which] = maxPool ? static_cast<float>(present >> which & 1) : shares[which] / total;
   }
-  return shares;
+}
+
+/** The table's rows are scattered far beyond the caches, so a few are fetched while their samples are put together. */
+void
+StoreSamples(const Wiring & wiring,
+             int            classifier,
+             const Job &    job,
+             const Rates &  rates,
+             Arena &        scratch,
+             SampleTable &  table)
+{
+  constexpr Index    AtOnce = 32;
+  const Arena::Scope scope(scratch);
+  const Crop &       crop = *job.view->crop;
+  const int          level = wiring.NativeLevel(classifier);
+  const int          classes = wiring.cascade.classes.Count();
+  const Index        stride = table.Stride();
+  const BlockInputs  inputs = job.view->run.Inputs(classifier, job.block, scratch);
+  float * const      values = scratch.Take(AtOnce * stride);
+  float * const      targets = scratch.Take(AtOnce * classes);
+  for (Index first = 0; first < static_cast<Index>(job.picks.size()); first += AtOnce)
+  {
+    const Pick * picks = &job.picks[first];
+    const Index  count = std::min(AtOnce, static_cast<Index>(job.picks.size()) - first);
+    std::fill_n(targets, count * classes, 0.0F);
+    for (Index i = 0; i < count; ++i)
+    {
+      table.Prefetch(job.firstSample + first + i);
+      const Vec3 at{ job.block.lo[0] + picks[i].x, job.block.lo[1] + picks[i].y, job.block.lo[2] + picks[i].z };
+      inputs.Gather(at, values + i * stride);
+      if (level == 0)
+      {
+        targets[i * classes + picks[i].label] = 1;
+        continue;
+      }
+      Box cell = wiring.pyramid.Finer({ at, { at[0] + 1, at[1] + 1, at[2] + 1 } }, level);
+      for (int axis = 0; axis < 3; ++axis)
+      {
+        cell.hi[axis] = std::min(cell.hi[axis], crop.shape.size[axis]);
+      }
+      Targets(crop, cell, rates, classes, wiring.cascade.maxPooling, targets + i * classes);
+    }
+    for (Index i = 0; i < count; ++i)
+    {
+      table.Store(job.firstSample + first + i,
+                  values + i * stride,
+                  targets + i * classes + (classes == 2 ? 1 : 0),
+                  rates.weights[picks[i].label]);
+    }
+  }
 }
 
 Arena &
@@ -166,28 +219,9 @@ DrawSamples(const Wiring &            wiring,
 
   table.Reset(rows, wiring.cascade.Inputs(classifier), OutputsFor(classes), draw.seed);
   ParallelFor(static_cast<Index>(jobs.size()), crew.count, [&](Index i, int worker) {
-    const Job & job = jobs[i];
-    if (job.picks.empty())
+    if (!jobs[i].picks.empty())
     {
-      return;
-    }
-    const Arena::Scope scope(crew.scratch[worker]);
-    const BlockInputs  inputs = job.view->run.Inputs(draw.classifier, job.block, crew.scratch[worker]);
-    float * const      values = crew.scratch[worker].Take(table.Stride());
-    Index              sample = job.firstSample;
-    for (const Pick & pick : job.picks)
-    {
-      const Vec3                    at{ job.block.lo[0] + pick.x, job.block.lo[1] + pick.y, job.block.lo[2] + pick.z };
-      std::array<float, MaxClasses> targets{};
-      targets[pick.label] = 1;
-      if (classifier.level > 0)
-      {
-        const Box cell = wiring.pyramid.Finer({ at, { at[0] + 1, at[1] + 1, at[2] + 1 } }, classifier.level);
-        targets =
-          Targets(*job.view->crop, Intersect(cell, job.view->crop->Whole()), rates, classes, wiring.cascade.maxPooling);
-      }
-      inputs.Gather(at, values);
-      table.Store(sample++, values, &targets[classes == 2 ? 1 : 0], rates.weights[pick.label]);
+      StoreSamples(wiring, draw.classifier, jobs[i], rates, crew.scratch[worker], table);
     }
   });
 }

@@ -9,6 +9,7 @@
 #  define NOMINMAX
 #  include <windows.h>
 #else
+#  include <sys/mman.h>
 #  include <sys/resource.h>
 #  include <unistd.h>
 #endif
@@ -74,6 +75,18 @@ DescribeBytes(Index bytes)
 {
   const Index mebibytes = CeilDivide(bytes, MiB);
   return mebibytes < 1024 ? Text(mebibytes, "M") : Text(CeilDivide(mebibytes * 10, 1024) / 10.0, "G");
+}
+
+void
+PreferLargePages([[maybe_unused]] void * block, [[maybe_unused]] std::size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t LargePage = 2 * MiB;
+  if (std::align(LargePage, LargePage, block, bytes))
+  {
+    madvise(block, bytes - bytes % LargePage, MADV_HUGEPAGE);
+  }
+#endif
 }
 
 char *

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <exception>
+#include <thread>
 
 namespace stackseg
 {
@@ -60,6 +61,29 @@ ParallelFor(Index count, int threads, const std::function<void(Index, int)> & ta
   {
     std::rethrow_exception(failure);
   }
+}
+
+void
+ParallelRounds(Index rounds, Index count, int threads, const std::function<void(Index, Index)> & task)
+{
+  // Calls are handed out in order, so those that one waits for are running already, however busy the pool is.
+  std::atomic<Index> ended{ 0 };
+  ParallelFor(rounds * count, static_cast<int>(std::min<Index>(threads, count)), [&](Index call, int) {
+    while (ended < call - call % count)
+    {
+      std::this_thread::yield();
+    }
+    try
+    {
+      task(call / count, call % count);
+    }
+    catch (...)
+    {
+      ++ended;
+      throw;
+    }
+    ++ended;
+  });
 }
 
 Progress

@@ -10,21 +10,6 @@ namespace stackseg
 {
 namespace
 {
-/** Calls visit(stride), with a compile-time 1 for single-channel pixels so that the loop is vectorised. */
-template <typename TVisit>
-void
-WithStride(int channels, TVisit && visit)
-{
-  if (channels == 1)
-  {
-    visit(std::integral_constant<Index, 1>{});
-  }
-  else
-  {
-    visit(Index{ channels });
-  }
-}
-
 template <typename T>
 T *
 Row(const PixelBuffer & pixels, const Vec3 & start)
@@ -32,25 +17,6 @@ Row(const PixelBuffer & pixels, const Vec3 & start)
   return static_cast<T *>(pixels.At(start[0], start[1], start[2]));
 }
 
-template <typename T>
-T
-FromFraction(float value)
-{
-  constexpr T top = std::numeric_limits<T>::max();
-  if constexpr (std::is_floating_point_v<T>)
-  {
-    return value;
-  }
-  else if constexpr (sizeof(T) <= 2)
-  {
-    const float halfUp = value * top + 0.5F;
-    return static_cast<T>(static_cast<int>(halfUp));
-  }
-  else
-  {
-    return value >= 1 ? top : static_cast<T>(std::round(value * static_cast<double>(top)));
-  }
-}
 } // namespace
 
 Index
@@ -91,20 +57,6 @@ PixelStore::Shape(ScalarType type, int channels, const Box & box)
 }
 
 void
-ReadRow(const PixelBuffer & pixels, const Vec3 & start, Index count, int channel, float * values)
-{
-  VisitType(pixels.type, [&](auto zero) {
-    const auto * row = Row<decltype(zero)>(pixels, start) + channel;
-    WithStride(pixels.channels, [=](auto stride) {
-      for (Index i = 0; i < count; ++i)
-      {
-        values[i] = static_cast<float>(row[i * stride]);
-      }
-    });
-  });
-}
-
-void
 ReadLabelRow(const PixelBuffer & pixels, const Vec3 & start, Index count, std::int64_t * values)
 {
   VisitType(pixels.type, [=](auto zero) {
@@ -122,21 +74,6 @@ ReadLabelRow(const PixelBuffer & pixels, const Vec3 & start, Index count, std::i
       }
       values[i] = static_cast<std::int64_t>(+value);
     }
-  });
-}
-
-void
-WriteFractionRow(const float * values, const Vec3 & start, Index count, int channel, const PixelBuffer & pixels)
-{
-  VisitType(pixels.type, [&](auto zero) {
-    auto * row = Row<decltype(zero)>(pixels, start) + channel;
-    WithStride(pixels.channels, [row, values, count](auto stride) {
-      auto * __restrict out = row;
-      for (Index i = 0; i < count; ++i)
-      {
-        out[i * stride] = FromFraction<decltype(zero)>(values[i]);
-      }
-    });
   });
 }
 

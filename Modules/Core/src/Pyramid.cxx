@@ -2,21 +2,25 @@
 
 #include <functional>
 
-namespace stackseg
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "Pyramid.cxx"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace stackseg::HWY_NAMESPACE
 {
-namespace
-{
+/** Plain loops, which the compiler vectorises for each target. */
 template <typename TJoin>
 void
 PoolRows(const Plane & fine, int dimensions, const Box & box, const Plane & coarse, float factor, TJoin join)
 {
   const Index width = box.Size(0);
-  ForEachRow(box, [&](Index y, Index z) {
+  ForEachRow(box, [&](Index y, Index z) HWY_ATTR {
     float * __restrict out = coarse.At(box.lo[0], y, z);
     const float * first = fine.At(2 * box.lo[0], 2 * y, dimensions == 3 ? 2 * z : z);
-    const auto    square = [join, down = fine.rowStride](const float * at) {
-      return join(join(at[0], at[down]), join(at[1], at[down + 1]));
-    };
+    const auto    square = [join, down = fine.rowStride](const float * at)
+                             HWY_ATTR { return join(join(at[0], at[down]), join(at[1], at[down + 1])); };
     if (dimensions == 2)
     {
       for (Index x = 0; x < width; ++x)
@@ -33,7 +37,26 @@ PoolRows(const Plane & fine, int dimensions, const Box & box, const Plane & coar
     }
   });
 }
-} // namespace
+
+void
+PoolKernel(const Plane & fine, int dimensions, Pyramid::Pooling pooling, const Box & box, const Plane & coarse)
+{
+  if (pooling == Pyramid::Pooling::Mean)
+  {
+    PoolRows(fine, dimensions, box, coarse, dimensions == 3 ? 0.125F : 0.25F, std::plus<>());
+  }
+  else
+  {
+    PoolRows(fine, dimensions, box, coarse, 1, [](float a, float b) { return a > b ? a : b; });
+  }
+}
+} // namespace stackseg::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stackseg
+{
+HWY_EXPORT(PoolKernel);
 
 Box
 Pyramid::Coarser(const Box & box, int levels) const
@@ -42,29 +65,10 @@ Pyramid::Coarser(const Box & box, int levels) const
   return { Coarser(box.lo, levels), { last[0] + 1, last[1] + 1, last[2] + 1 } };
 }
 
-Box
-Pyramid::Finer(const Box & box, int levels) const
-{
-  Box fine = box;
-  for (int axis = 0; axis < dimensions; ++axis)
-  {
-    fine.lo[axis] *= Index{ 1 } << levels;
-    fine.hi[axis] *= Index{ 1 } << levels;
-  }
-  return fine;
-}
-
 void
 Pyramid::Pool(const Plane & fine, Pooling pooling, const Box & box, const Plane & coarse) const
 {
-  if (pooling == Pooling::Mean)
-  {
-    PoolRows(fine, dimensions, box, coarse, dimensions == 3 ? 0.125F : 0.25F, std::plus<>());
-  }
-  else
-  {
-    PoolRows(fine, dimensions, box, coarse, 1, [](float a, float b) { return a > b ? a : b; });
-  }
+  HWY_DYNAMIC_DISPATCH(PoolKernel)(fine, dimensions, pooling, box, coarse);
 }
 
 void
@@ -81,3 +85,4 @@ Pyramid::Repeat(const Plane & coarse, int levels, const Box & box, const Plane &
   });
 }
 } // namespace stackseg
+#endif

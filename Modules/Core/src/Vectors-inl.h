@@ -10,6 +10,10 @@
 
 #  include <hwy/highway.h>
 
+// Arrays of vectors stay in registers only if their loops are unrolled in full.
+#  undef STACKSEG_UNROLL
+#  define STACKSEG_UNROLL HWY_UNROLL(24)
+
 HWY_BEFORE_NAMESPACE();
 namespace stackseg::HWY_NAMESPACE
 {

@@ -38,13 +38,16 @@ CorrelateVectors(const float * in, Index stride, const float * weights, Index ra
   }
 }
 
-template <bool VOdd>
+/** VRadius is the kernel's, or 0 to look it up. Known in advance, a short kernel's weights stay in registers. */
+template <bool VOdd, Index VRadius>
 void
 CorrelateRows(const Plane & input, const Kernel & kernel, Index stride, const Box & box, const Plane & output)
 {
-  const Index   width = RoundUp(box.Size(0), Lanes);
-  const Index   radius = kernel.Radius();
-  const float * weights = kernel.weights.data();
+  const Index width = RoundUp(box.Size(0), Lanes);
+  const Index radius = VRadius > 0 ? VRadius : kernel.Radius();
+  float       shortKernel[VRadius + 1];
+  std::copy_n(kernel.weights.data(), VRadius + 1, shortKernel);
+  const float * weights = VRadius > 0 ? shortKernel : kernel.weights.data();
   for (Index z = box.lo[2]; z < box.hi[2]; ++z)
   {
     for (Index y = box.lo[1]; y < box.hi[1]; ++y)
@@ -67,7 +70,12 @@ CorrelateRows(const Plane & input, const Kernel & kernel, Index stride, const Bo
 void
 CorrelateAxis(const Plane & input, const Kernel & kernel, int axis, const Box & box, const Plane & output)
 {
-  (kernel.odd ? CorrelateRows<true> : CorrelateRows<false>)(input, kernel, input.Stride(axis), box, output);
+  constexpr std::array even{
+    &CorrelateRows<false, 0>, &CorrelateRows<false, 1>, &CorrelateRows<false, 2>, &CorrelateRows<false, 3>
+  };
+  const auto rows =
+    kernel.odd ? &CorrelateRows<true, 0> : even[kernel.weights.size() <= even.size() ? kernel.Radius() : 0];
+  rows(input, kernel, input.Stride(axis), box, output);
 }
 } // namespace stackseg::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -128,7 +136,10 @@ Correlate(const Plane & input, const SeparableKernel & kernel, const Box & box, 
     if (kernel[axis].weights != Kernel().weights)
     {
       margin[axis] = 0;
-      const Plane next = scratch.TakePlane(Grow(box, margin));
+      // Starting a little early keeps each load within one cache line, which doubles their rate.
+      Box covered = Grow(box, margin);
+      covered.lo[0] -= (covered.lo[0] - current.box.lo[0]) % MaxLanes;
+      const Plane next = scratch.TakePlane(covered);
       Correlate(current, kernel[axis], axis, next.box, next);
       current = next;
     }

@@ -1,8 +1,9 @@
 #include "stackseg/FeatureStack.h"
 
 #include "stackseg/Error.h"
-
+#include "stackseg/Memory.h"
 #include "stackseg/PlaneMath.h"
+#include "stackseg/Transpose.h"
 #include "stackseg/Volumes.h"
 
 #include <cmath>
@@ -61,6 +62,54 @@ WriteChannel(const Plane & values, int channel, const PixelBuffer & output)
   ForEachRow(box, [&](Index y, Index z) {
     WriteFractionRow(values.At(box.lo[0], y, z), { box.lo[0], y, z }, box.Size(0), channel, output);
   });
+}
+
+/** Writes a plane for each channel to float pixels. */
+void
+Interleave(const std::vector<Plane> & planes, const PixelBuffer & output, Arena & scratch)
+{
+  constexpr Index      Run = 4 * MaxLanes;
+  const Box &          box = planes[0].box;
+  const Index          channels = output.channels;
+  const float ** const rows = scratch.Take<const float *>(channels);
+  float * const        pixels = scratch.Take(Run * channels);
+  ForEachRow(box, [&](Index y, Index z) {
+    for (Index x = box.lo[0]; x < box.hi[0]; x += Run)
+    {
+      const Index count = std::min(Run, box.hi[0] - x);
+      std::transform(planes.begin(), planes.end(), rows, [&](const Plane & plane) { return plane.At(x, y, z); });
+      Transpose(rows, channels, count, pixels, channels);
+      std::copy_n(pixels, count * channels, static_cast<float *>(output.At(x, y, z)));
+    }
+  });
+}
+
+void
+ComputeTile(const FeatureStack & stack,
+            const MaskedPixels & input,
+            const Box &          tile,
+            const PixelBuffer &  output,
+            Arena &              scratch)
+{
+  const Arena::Scope scope(scratch);
+  const Plane        inside = scratch.TakePlane(tile);
+  if (input.mask.data)
+  {
+    input.ReadMask(tile, inside);
+  }
+  std::vector<Plane> planes(output.channels > 1 ? output.channels : 0);
+  std::generate(planes.begin(), planes.end(), [&] { return scratch.TakePlane(tile); });
+  stack.Compute(input, tile, scratch, [&](int component, const Plane & values) {
+    if (input.mask.data)
+    {
+      Multiply(values, inside, tile, values);
+    }
+    planes.empty() ? WriteChannel(values, 0, output) : Copy(values, planes[component], tile);
+  });
+  if (!planes.empty())
+  {
+    Interleave(planes, output, scratch);
+  }
 }
 
 float
@@ -149,10 +198,9 @@ MaskedPixels::ReadChannel(int channel, const Box & box, const Plane & inside, co
       std::transform(
         row, row + width, inside.At(box.lo[0], y, z), row, [](float value, float in) { return in != 0 ? value : 0; });
     }
-    const float * bad =
-      floating ? std::find_if(row, row + width, [](float value) { return !std::isfinite(value); }) : row + width;
-    if (bad != row + width)
+    if (floating && !AllFinite(row, width))
     {
+      const float * bad = std::find_if(row, row + width, [](float value) { return !std::isfinite(value); });
       RefuseNonFinite(shape->name, { box.lo[0] + (bad - row), y, z });
     }
   });
@@ -212,15 +260,20 @@ FeatureStack::Load(const MaskedPixels & input, int channel, const Plane & values
   const Arena::Scope scope(scratch);
   const Box          box = Intersect(values.box, Box::OfSize(input.shape->size));
   const Plane        inside = scratch.TakePlane(values.box);
-  input.ReadMask(box, inside);
+  const bool         masked = input.mask.data != nullptr;
+  if (masked)
+  {
+    input.ReadMask(box, inside);
+  }
   input.ReadChannel(channel, box, inside, values);
   ForEachRow(box, [&, mean = m_Intensity[channel].mean, gain = GainOf(m_Intensity[channel])](Index y, Index z) {
-    float * row = values.At(box.lo[0], y, z);
-    std::transform(row, row + box.Size(0), inside.At(box.lo[0], y, z), row, [=](float value, float in) {
-      return std::min(std::max((value - mean) * gain, -BrightestValue), BrightestValue) * in;
-    });
+    Rescale(values.At(box.lo[0], y, z), box.Size(0), mean, gain, BrightestValue);
   });
-  for (int axis = 0; input.mask.data != nullptr && axis < m_Grid.dimensions; ++axis)
+  if (masked)
+  {
+    Multiply(values, inside, box, values);
+  }
+  for (int axis = 0; masked && axis < m_Grid.dimensions; ++axis)
   {
     const Box starts = box.With(axis, box.lo[axis], box.lo[axis] + 1);
     ForEachRow(starts, [&](Index y, Index z) {
@@ -279,22 +332,21 @@ ComputeFeatureImage(const FeatureStack & stack,
                     int                  threads,
                     const Progress &     progress)
 {
-  const MaskedPixels     input = MaskedPixels::Fetch(image, mask, Grow(output.box, stack.Reach(mask != nullptr)));
-  const std::vector<Box> tiles = Split(output.box, stack.TileSize());
+  const MaskedPixels input = MaskedPixels::Fetch(image, mask, Grow(output.box, stack.Reach(mask != nullptr)));
+  PreferLargePages(output.data, output.box.Count() * output.PixelBytes());
+  Vec3 size = stack.TileSize();
+  if (size[2] == 1) // Long rows keep the memory streaming, which is most of the work for a simple feature.
+  {
+    size = { 512, std::clamp<Index>(8 * stack.Reach(mask != nullptr)[1], 32, size[1]), 1 };
+  }
+  const std::vector<Box> tiles = Split(output.box, size);
   const auto             count = static_cast<Index>(tiles.size());
-  const Index            batch = 16 * threads; // Between reports of progress.
+  const Index            batch = Index{ 256 } * threads; // Between reports of progress.
   std::vector<Arena>     arenas(threads);
   for (Index first = 0; first < count; first += batch)
   {
     ParallelFor(std::min(batch, count - first), threads, [&](Index i, int worker) {
-      const Arena::Scope scope(arenas[worker]);
-      const Box &        tile = tiles[first + i];
-      const Plane        inside = arenas[worker].TakePlane(tile);
-      input.ReadMask(tile, inside);
-      stack.Compute(input, tile, arenas[worker], [&](int component, const Plane & values) {
-        Multiply(values, inside, tile, values);
-        WriteChannel(values, component, output);
-      });
+      ComputeTile(stack, input, tiles[first + i], output, arenas[worker]);
     });
     PartOf(progress, 0, 1)(std::min(static_cast<double>(first + batch) / static_cast<double>(count), 1.0));
   }

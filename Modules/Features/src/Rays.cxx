@@ -12,10 +12,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace stackseg::HWY_NAMESPACE
 {
-/** `offsets` has `points` for each line; the opposite ray has their negatives. */
+/** `offsets` has `points` for each line; the opposite ray has their negatives. VPoints repeats a small number, or is 0.
+ */
+template <Index VPoints>
 void
 RaysOfRow(const float * in, const std::vector<Index> & offsets, Index points, Index width, float * const * out)
 {
+  points = VPoints > 0 ? VPoints : points;
   const Index * const end = offsets.data() + offsets.size();
   for (Index x = 0; x < width; x += Lanes, in += Lanes)
   {
@@ -47,13 +50,18 @@ RaysOfRow(const float * in, const std::vector<Index> & offsets, Index points, In
     }
   }
 }
+void
+RaysKernel(const float * in, const std::vector<Index> & offsets, Index points, Index width, float * const * out)
+{
+  (points == 2 ? RaysOfRow<2> : points == 3 ? RaysOfRow<3> : RaysOfRow<0>)(in, offsets, points, width, out);
+}
 } // namespace stackseg::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace stackseg
 {
-HWY_EXPORT(RaysOfRow);
+HWY_EXPORT(RaysKernel);
 
 namespace
 {
@@ -122,7 +130,6 @@ public:
   void
   Compute(const Plane & input, const Box & box, const Plane * outputs, Arena &) const override
   {
-
     std::vector<Index> offsets;
     offsets.reserve(m_Taps.size());
     for (const Vec3 & tap : m_Taps)
@@ -133,7 +140,7 @@ public:
       std::array<float *, 6> rows{};
       std::transform(
         outputs, outputs + 6, rows.begin(), [&](const Plane & plane) { return plane.At(box.lo[0], y, z); });
-      HWY_DYNAMIC_DISPATCH(RaysOfRow)(input.At(box.lo[0], y, z), offsets, m_Points, box.Size(0), rows.data());
+      HWY_DYNAMIC_DISPATCH(RaysKernel)(input.At(box.lo[0], y, z), offsets, m_Points, box.Size(0), rows.data());
     });
   }
 

@@ -79,7 +79,7 @@ Slope(const float * at, Index stride, float unit)
 }
 
 template <int VDimensions>
-void
+HWY_INLINE void
 InvariantsOfRow(const float * in, Vec3 stride, std::array<float, 3> unit, Index width, float * const * out)
 {
   for (Index x = 0; x < width; x += Lanes, in += Lanes)
@@ -113,7 +113,7 @@ InvariantsOfRow(const float * in, Vec3 stride, std::array<float, 3> unit, Index 
 }
 
 template <int VDimensions>
-void
+HWY_INLINE void
 ProductsOfRow(const float * in, Vec3 stride, std::array<float, 3> unit, Index width, float * const * out)
 {
   for (Index x = 0; x < width; x += Lanes)
@@ -150,35 +150,33 @@ RootsOfRow(float * const * in, Index width, float * const * out)
   }
 }
 
-template <int VPlanes, typename TRow>
+template <int VPlanes, auto VRow>
 void
-DifferentiateRows(const Plane &       input,
-                  const Differences & differences,
-                  const Box &         box,
-                  const Plane *       outputs,
-                  TRow                row)
+DifferentiateRows(const Plane & input, const Differences & differences, const Box & box, const Plane * outputs)
 {
-  ForEachRow(box, [&](Index y, Index z) {
-    row(input.At(box.lo[0], y, z),
-        { 1, input.rowStride, input.sectionStride },
-        differences.unit,
-        box.Size(0),
-        RowsOf<VPlanes>(outputs, box.lo[0], y, z).data());
-  });
+  const Vec3                 stride{ 1, input.rowStride, input.sectionStride };
+  const std::array<float, 3> unit = differences.unit;
+  for (Index z = box.lo[2]; z < box.hi[2]; ++z)
+  {
+    for (Index y = box.lo[1]; y < box.hi[1]; ++y)
+    {
+      VRow(input.At(box.lo[0], y, z), stride, unit, box.Size(0), RowsOf<VPlanes>(outputs, box.lo[0], y, z).data());
+    }
+  }
 }
 
 void
 InvariantsKernel(const Plane & input, const Differences & differences, const Box & box, const Plane * outputs)
 {
-  differences.dimensions == 2 ? DifferentiateRows<4>(input, differences, box, outputs, &InvariantsOfRow<2>)
-                              : DifferentiateRows<5>(input, differences, box, outputs, &InvariantsOfRow<3>);
+  differences.dimensions == 2 ? DifferentiateRows<4, &InvariantsOfRow<2>>(input, differences, box, outputs)
+                              : DifferentiateRows<5, &InvariantsOfRow<3>>(input, differences, box, outputs);
 }
 
 void
 ProductsKernel(const Plane & input, const Differences & differences, const Box & box, const Plane * tensor)
 {
-  differences.dimensions == 2 ? DifferentiateRows<3>(input, differences, box, tensor, &ProductsOfRow<2>)
-                              : DifferentiateRows<6>(input, differences, box, tensor, &ProductsOfRow<3>);
+  differences.dimensions == 2 ? DifferentiateRows<3, &ProductsOfRow<2>>(input, differences, box, tensor)
+                              : DifferentiateRows<6, &ProductsOfRow<3>>(input, differences, box, tensor);
 }
 
 template <int VDimensions>

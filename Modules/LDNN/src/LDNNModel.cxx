@@ -35,7 +35,7 @@ UsableRows(const Samples & samples, const LabelRules & rules)
     const float * features = samples.features + row * samples.columns;
     if (weight > 0 && samples.labels[row] != rules.unlabelled)
     {
-      if (!std::all_of(features, features + samples.columns, [](float x) { return std::isfinite(x); }))
+      if (!AllFinite(features, samples.columns))
       {
         throw Error("sample ", row, " has a NaN or infinite feature. Remove it or fill it in.");
       }
@@ -110,7 +110,7 @@ ClassifyChunk(const LDNNModel &    model,
   {
     ReadRow(features, chunk.lo, count, k, rows[k]);
     std::transform(rows[k], rows[k] + count, rows[k], [centre = model.centre[k]](float x) { return x - centre; });
-    for (Index i = 0; i < count; ++i)
+    for (Index i = AllFinite(rows[k], count) ? count : 0; i < count; ++i)
     {
       if (!std::isfinite(rows[k][i]) && !(mask.data && states[i] == PixelState::Masked))
       {

@@ -103,22 +103,60 @@ MultiplyKernel(const RowProduct & product)
   }
 }
 
-template <bool VRoots>
-HWY_INLINE Vector
-Disjunction(const NetworkShape & shape, const float * sums, Index sumStride)
+/** One network on several vectors, whose long chains of dependent operations then overlap. */
+template <int VVectors, bool VRoots>
+HWY_INLINE void
+Disjunction(const NetworkShape & shape, const float * sums, Index sumStride, float * output)
 {
   const Vector one = Splat(1);
-  Vector       none = one;
+  Vector       none[VVectors];
+  STACKSEG_UNROLL
+  for (Vector & each : none)
+  {
+    each = one;
+  }
   for (int i = 0; i < shape.groups; ++i)
   {
-    Vector inverse = one; // Of the conjunction, which then takes one division rather than M.
+    Vector inverse[VVectors]; // Of the conjunction, which then takes one division rather than M.
+    STACKSEG_UNROLL
+    for (Vector & each : inverse)
+    {
+      each = one;
+    }
     for (int j = 0; j < shape.groupSize; ++j, sums += sumStride)
     {
-      inverse = hn::MulAdd(inverse, OddsAgainst(Get(sums)), inverse); // (9)
+      STACKSEG_UNROLL
+      for (int v = 0; v < VVectors; ++v)
+      {
+        inverse[v] = hn::MulAdd(inverse[v], OddsAgainst(Get(sums + v * Lanes)), inverse[v]); // (9)
+      }
     }
-    none = none * (one - one / (VRoots ? hn::Sqrt(inverse) : inverse));
+    STACKSEG_UNROLL
+    for (int v = 0; v < VVectors; ++v)
+    {
+      none[v] = none[v] * (one - one / (VRoots ? hn::Sqrt(inverse[v]) : inverse[v]));
+    }
   }
-  return one - (VRoots ? hn::Sqrt(none) : none); // (10)
+  STACKSEG_UNROLL
+  for (int v = 0; v < VVectors; ++v)
+  {
+    Put(one - (VRoots ? hn::Sqrt(none[v]) : none[v]), output + v * Lanes); // (10)
+  }
+}
+
+template <bool VRoots>
+void
+DisjunctionOfRow(const NetworkShape & shape, const float * sums, Index sumStride, Index width, float * output)
+{
+  Index x = 0;
+  for (; x + 3 * Lanes < width; x += 4 * Lanes)
+  {
+    Disjunction<4, VRoots>(shape, sums + x, sumStride, output + x);
+  }
+  for (; x < width; x += Lanes)
+  {
+    Disjunction<1, VRoots>(shape, sums + x, sumStride, output + x);
+  }
 }
 
 void
@@ -126,12 +164,8 @@ ActivateKernel(const NetworkShape & shape, const float * sums, Index sumStride, 
 {
   for (int output = 0; output < shape.outputs; ++output, sums += shape.groups * shape.groupSize * sumStride)
   {
-    for (Index x = 0; x < width; x += Lanes)
-    {
-      Put(shape.squareRoots ? Disjunction<true>(shape, sums + x, sumStride)
-                            : Disjunction<false>(shape, sums + x, sumStride),
-          outputs[output] + x);
-    }
+    (shape.squareRoots ? DisjunctionOfRow<true>
+                       : DisjunctionOfRow<false>)(shape, sums, sumStride, width, outputs[output]);
   }
   const Vector least = Splat(1e-7F); // Where every network says no, the classes are equally likely.
   for (Index x = 0; shape.outputs > 1 && x < width; x += Lanes)

@@ -6,6 +6,7 @@
 #include "stackseg/Error.h"
 #include "stackseg/Plane.h"
 #include "stackseg/Random.h"
+#include "stackseg/Transpose.h"
 
 #include <cmath>
 #include <numeric>
@@ -19,7 +20,9 @@ namespace
 constexpr int    Replicas = 4;
 constexpr Index  StepsPerRound = 16;
 constexpr Index  BatchSize = 128;
+constexpr Index  ColumnStride = BatchSize + MaxLanes; // Spreads the columns over the cache's sets.
 constexpr Index  LeastRounds = 16;
+constexpr Index  MultiplyAddsPerReport = Index{ 1 } << 29;
 constexpr double UsualEpochs = 40;
 constexpr double UsualLeastSamples = 1 << 20; // With fewer, a small table's boundary stays nearly straight.
 constexpr Index  NoiseValues = 1 << 14;
@@ -52,35 +55,64 @@ ActiveShape(NetworkShape shape, bool dropout)
 class Replica
 {
 public:
-  Replica(const Course & course, int number)
+  Replica(const Course & course, int number, const std::vector<float> & start)
     : m_Course(course)
     , m_Number(number)
     , m_Stride(course.table.Stride())
     , m_Active(ActiveShape(course.shape, course.options.dropout))
-    , m_Width(RoundUp(m_Active.Units(), MaxLanes))
     , m_Random(course.options.seed, 1 + number)
     , m_Units(m_Active.Units())
     , m_Order(m_Stride)
     , m_State(Zeros(3 * course.shape.Units() * m_Stride))
     , m_Inputs(Zeros(BatchSize * m_Stride))
     , m_Answers(Zeros((course.shape.outputs + 1) * BatchSize))
-    , m_WeightsByInput(Zeros(m_Stride * m_Width))
-    , m_SumsBySample(Zeros(BatchSize * m_Width))
-    , m_Sums(Zeros(m_Width * BatchSize))
-    , m_Gradient(Zeros((m_Width + 1) * m_Stride))
+    , m_Columns(Zeros(m_Stride * ColumnStride))
+    , m_Sums(Zeros(m_Active.Units() * BatchSize))
+    , m_Gradient(Zeros((m_Active.Units() + 1) * m_Stride))
+    , m_ColumnRows(m_Stride)
+    , m_Shared{ start, start }
   {
     std::iota(m_Units.begin(), m_Units.end(), 0);
     std::iota(m_Order.begin(), m_Order.end(), 0);
-    for (Index k = 0; k < m_Stride; ++k)
-    {
-      m_WeightRows.push_back(m_WeightsByInput + k * m_Width);
-    }
     for (Index s = 0; s < BatchSize; ++s)
     {
       m_SampleRows.push_back(m_Inputs + s * m_Stride);
     }
   }
 
+  /** One unit's mean weights at the start of a round. */
+  static void
+  Average(const std::vector<Replica> & replicas, Index round, int unit, float * mean)
+  {
+    const Index stride = replicas[0].m_Stride;
+    std::fill_n(mean, stride, 0.0F);
+    for (const Replica & replica : replicas)
+    {
+      std::transform(
+        mean, mean + stride, &replica.m_Shared[round % 2][unit * stride], mean, [](float sum, float weight) {
+          return sum + weight * (1.0F / Replicas);
+        });
+    }
+  }
+
+  void
+  Run(Index round, const std::vector<Replica> & replicas)
+  {
+    for (int unit = 0; unit < m_Course.shape.Units(); ++unit)
+    {
+      Average(replicas, round, unit, Weights(unit));
+    }
+    for (Index step = 0; step < StepsPerRound; ++step)
+    {
+      Step(round * StepsPerRound + step);
+    }
+    for (int unit = 0; unit < m_Course.shape.Units(); ++unit)
+    {
+      std::copy_n(Weights(unit), m_Stride, &m_Shared[(round + 1) % 2][unit * m_Stride]);
+    }
+  }
+
+private:
   float *
   Weights(int unit) const
   {
@@ -100,7 +132,6 @@ public:
     Descend(step);
   }
 
-private:
   float *
   Zeros(Index count)
   {
@@ -112,20 +143,12 @@ private:
   {
     const SampleTable & table = m_Course.table;
     table.Load(batch * BatchSize, BatchSize, m_Course.standard.offset.data(), m_Course.standard.scale.data(), m_Inputs);
-    for (Index s = 0, row = batch * BatchSize % table.Rows(); s < BatchSize;
-         ++s, row = row + 1 == table.Rows() ? 0 : row + 1)
+    table.LoadAnswers(batch * BatchSize, BatchSize, m_Answers);
+    for (Index s = 0; s < BatchSize && !m_Course.noise.empty(); ++s)
     {
-      for (int output = 0; output < m_Active.outputs; ++output)
-      {
-        m_Answers[output * BatchSize + s] = table.Target(row, output);
-      }
-      m_Answers[m_Active.outputs * BatchSize + s] = table.Weight(row);
-      if (!m_Course.noise.empty())
-      {
-        float * inputs = m_Inputs + s * m_Stride;
-        std::transform(
-          inputs, inputs + table.Inputs(), &m_Course.noise[m_Random.Below(NoiseValues)], inputs, std::plus<>());
-      }
+      float * inputs = m_Inputs + s * m_Stride;
+      std::transform(
+        inputs, inputs + table.Inputs(), &m_Course.noise[m_Random.Below(NoiseValues)], inputs, std::plus<>());
     }
   }
 
@@ -169,32 +192,21 @@ private:
   Forward()
   {
     const Index depth = m_Course.table.Inputs() + 1;
-    const Index units = m_Active.Units();
-    for (Index first = 0; first < units; first += MaxLanes)
+    Transpose(m_SampleRows.data(), BatchSize, depth, m_Columns, ColumnStride);
+    std::transform(
+      m_Order.begin(), m_Order.end(), m_ColumnRows.begin(), [this](int k) { return m_Columns + k * ColumnStride; });
+    RowProduct product{ m_ColumnRows.data(), depth,  BatchSize, Weights(0), 3 * m_Stride,
+                        m_Active.Units(),    m_Sums, BatchSize };
+    if (m_Course.options.dropout) // The chosen units' weights are gathered where their gradient will be.
     {
-      std::array<const float *, MaxLanes> weights;
-      for (Index u = 0; u < MaxLanes; ++u)
+      for (std::size_t u = 0; u < m_Units.size(); ++u)
       {
-        weights[u] = Weights(m_Units[std::min(first + u, units - 1)]);
+        std::copy_n(Weights(m_Units[u]), depth, m_Gradient + u * m_Stride);
       }
-      for (Index k = 0; k < depth; ++k)
-      {
-        float * __restrict row = m_WeightsByInput + m_Order[k] * m_Width + first;
-        for (Index u = 0; u < MaxLanes; ++u)
-        {
-          row[u] = weights[u][k];
-        }
-      }
+      product.weights = m_Gradient;
+      product.weightStride = m_Stride;
     }
-    Multiply({ m_WeightRows.data(), depth, m_Width, m_Inputs, m_Stride, BatchSize, m_SumsBySample, m_Width });
-    for (Index u = 0; u < units; ++u)
-    {
-      float * __restrict row = m_Sums + u * BatchSize;
-      for (Index s = 0; s < BatchSize; ++s)
-      {
-        row[s] = m_SumsBySample[s * m_Width + u];
-      }
-    }
+    Multiply(product);
   }
 
   void
@@ -206,7 +218,7 @@ private:
       std::sqrt(1 - std::pow(AdamStep::SquareDecay, step + 1)) / (1 - std::pow(AdamStep::MeanDecay, step + 1));
     const AdamStep adam{ static_cast<float>(rate * correction),
                          static_cast<float>(1 - rate * m_Course.options.weightDecay) };
-    float * __restrict reordered = m_Gradient + m_Width * m_Stride;
+    float * __restrict reordered = m_Gradient + m_Active.Units() * m_Stride;
     for (std::size_t u = 0; u < m_Units.size(); ++u)
     {
       const float * gradient = m_Gradient + u * m_Stride;
@@ -223,7 +235,6 @@ private:
   int                        m_Number;
   Index                      m_Stride;
   NetworkShape               m_Active; // The part that dropout leaves in a step.
-  Index                      m_Width;
   Random                     m_Random;
   std::vector<int>           m_Units;
   std::vector<int>           m_Order;
@@ -231,28 +242,15 @@ private:
   float *                    m_State;
   float *                    m_Inputs;
   float *                    m_Answers;
-  float *                    m_WeightsByInput;
-  float *                    m_SumsBySample;
+  float *                    m_Columns; // The inputs, transposed.
   float *                    m_Sums;
   float *                    m_Gradient;
-  std::vector<const float *> m_WeightRows;
+  std::vector<const float *> m_ColumnRows;
   std::vector<const float *> m_SampleRows;
-};
 
-void
-Average(const std::vector<Replica> & replicas, int units, Index stride, std::vector<float> & mean)
-{
-  std::fill(mean.begin(), mean.end(), 0.0F);
-  for (const Replica & replica : replicas)
-  {
-    for (int unit = 0; unit < units; ++unit)
-    {
-      float * sum = &mean[unit * stride];
-      std::transform(
-        sum, sum + stride, replica.Weights(unit), sum, [](float a, float b) { return a + b * (1.0F / Replicas); });
-    }
-  }
-}
+  /** The weights for even and odd rounds to start from. The others read one while this replica writes the other. */
+  std::array<std::vector<float>, 2> m_Shared;
+};
 
 std::vector<float>
 NoiseBank(const NetworkOptions & options, Index inputs)
@@ -288,7 +286,7 @@ NetworkTrainingBytes(Index inputs, int outputs, const NetworkOptions & options)
 {
   const Index stride = inputs + MaxLanes;
   const Index units = outputs * options.groups * options.groupSize + MaxLanes;
-  const Index replica = 5 * units * stride + BatchSize * (stride + 2 * units);
+  const Index replica = 6 * units * stride + ColumnStride * (2 * stride + units);
   return (Replicas * (replica + MaxStartSamples * stride) + 2 * units * stride) * Index{ sizeof(float) };
 }
 
@@ -324,22 +322,21 @@ TrainNetwork(const SampleTable &    table,
   replicas.reserve(Replicas);
   for (int number = 0; number < Replicas; ++number)
   {
-    replicas.emplace_back(course, number);
+    replicas.emplace_back(course, number, weights);
   }
-  for (Index round = 0; round < rounds; ++round)
+  const Index perReport =
+    CeilDivide(MultiplyAddsPerReport, Replicas * StepsPerRound * BatchSize * shape.Units() * stride);
+  for (Index first = 0; first < rounds; first += perReport)
   {
-    ParallelFor(Replicas, threads, [&](Index number, int) {
-      for (int unit = 0; unit < shape.Units(); ++unit)
-      {
-        std::copy_n(&weights[unit * stride], stride, replicas[number].Weights(unit));
-      }
-      for (Index step = 0; step < StepsPerRound; ++step)
-      {
-        replicas[number].Step(round * StepsPerRound + step);
-      }
+    const Index end = std::min(first + perReport, rounds);
+    ParallelRounds(end - first, Replicas, threads, [&](Index round, Index number) {
+      replicas[number].Run(first + round, replicas);
     });
-    Average(replicas, shape.Units(), stride, weights);
-    PartOf(progress, 0, 1)(static_cast<double>(round + 1) / rounds);
+    PartOf(progress, 0, 1)(static_cast<double>(end) / rounds);
+  }
+  for (int unit = 0; unit < shape.Units(); ++unit)
+  {
+    Replica::Average(replicas, rounds, unit, &weights[unit * stride]);
   }
 
   Network network{ shape, table.Inputs(), {} };

@@ -17,25 +17,35 @@ namespace stackseg::HWY_NAMESPACE
 using Halves = hn::Rebind<hwy::float16_t, Floats>;
 
 void
-Pack(const float * values, Index count, std::uint16_t * halves)
+Pack(const float * values, Index count, Index stride, std::uint16_t * halves)
 {
   const Vector largest = Splat(65504);
-  for (Index k = 0; k < count; k += Lanes)
+  for (Index k = 0; k < stride; k += Lanes)
   {
-    const Vector bounded = hn::Min(hn::Max(Get(values + k), hn::Neg(largest)), largest);
+    const Vector value =
+      hn::IfThenElseZero(hn::FirstN(Floats(), std::clamp<Index>(count - k, 0, Lanes)), Get(values + k));
+    const Vector bounded = hn::Min(hn::Max(value, hn::Neg(largest)), largest);
     hn::StoreU(hn::DemoteTo(Halves(), bounded), Halves(), reinterpret_cast<hwy::float16_t *>(halves + k));
   }
 }
 
 void
-Unpack(const std::uint16_t * halves, Index count, const float * offset, const float * scale, float * values)
+Unpack(const std::uint16_t * halves,
+       Index                 rows,
+       Index                 stride,
+       const float *         offset,
+       const float *         scale,
+       float *               values)
 {
-  for (Index k = 0; k < count; k += Lanes)
+  for (Index row = 0; row < rows; ++row, halves += stride, values += stride)
   {
-    hwy::Prefetch(halves + k + SampleTable::PrefetchDistance);
-    const Vector value =
-      hn::PromoteTo(Floats(), hn::LoadU(Halves(), reinterpret_cast<const hwy::float16_t *>(halves + k)));
-    Put((value - Get(offset + k)) * Get(scale + k), values + k);
+    for (Index k = 0; k < stride; k += Lanes)
+    {
+      hwy::Prefetch(halves + k + SampleTable::PrefetchDistance);
+      const Vector value =
+        hn::PromoteTo(Floats(), hn::LoadU(Halves(), reinterpret_cast<const hwy::float16_t *>(halves + k)));
+      Put((value - Get(offset + k)) * Get(scale + k), values + k);
+    }
   }
 }
 } // namespace stackseg::HWY_NAMESPACE
@@ -82,29 +92,57 @@ SampleTable::Reset(Index rows, Index inputs, int outputs, std::uint64_t seed)
 }
 
 void
+SampleTable::Prefetch(Index sample) const
+{
+  const Index row = m_RowOfSample[sample];
+  hwy::Prefetch(&m_Answers[row * (m_Outputs + 1)]);
+  for (Index k = 0; k < Stride(); k += 16)
+  {
+    hwy::Prefetch(&m_Halves[row * Stride() + k]);
+  }
+}
+
+void
 SampleTable::Store(Index sample, const float * inputs, const float * targets, float weight)
 {
-  const Index upcoming = m_RowOfSample[std::min(sample + 4, Rows() - 1)]; // Rows are scattered far beyond the caches.
-  hwy::Prefetch(&m_Answers[upcoming * (m_Outputs + 1)]);
-  for (Index k = 0; k < Stride(); k += 32)
-  {
-    hwy::Prefetch(&m_Halves[upcoming * Stride() + k]);
-  }
-
   const Index     row = m_RowOfSample[sample];
   std::uint16_t * halves = &m_Halves[row * Stride()];
-  HWY_DYNAMIC_DISPATCH(Pack)(inputs, Stride(), halves);
-  std::fill(halves + m_Inputs, halves + Stride(), 0);
-  *std::copy_n(targets, m_Outputs, &m_Answers[row * (m_Outputs + 1)]) = weight;
+  HWY_DYNAMIC_DISPATCH(Pack)(inputs, m_Inputs, Stride(), halves);
+  for (int output = 0; output <= m_Outputs; ++output)
+  {
+    m_Answers[row * (m_Outputs + 1) + output] = output < m_Outputs ? targets[output] : weight;
+  }
 }
 
 void
 SampleTable::Load(Index firstRow, Index count, const float * offset, const float * scale, float * values) const
 {
   const Index stride = Stride();
-  for (Index i = 0, row = firstRow % Rows(); i < count; ++i, row = row + 1 == Rows() ? 0 : row + 1)
+  for (Index done = 0, row = firstRow % Rows(); done < count; row = 0)
   {
-    HWY_DYNAMIC_DISPATCH(Unpack)(&m_Halves[row * stride], stride, offset, scale, values + i * stride);
+    const Index rows = std::min(count - done, Rows() - row);
+    HWY_DYNAMIC_DISPATCH(Unpack)(&m_Halves[row * stride], rows, stride, offset, scale, values + done * stride);
+    done += rows;
+  }
+}
+
+void
+SampleTable::LoadAnswers(Index firstRow, Index count, float * answers) const
+{
+  const Index stride = m_Outputs + 1;
+  for (Index done = 0, row = firstRow % Rows(); done < count; row = 0)
+  {
+    const Index rows = std::min(count - done, Rows() - row);
+    for (Index k = 0; k < stride; ++k)
+    {
+      const float * from = &m_Answers[row * stride + k];
+      float *       to = answers + k * count + done;
+      for (Index i = 0; i < rows; ++i)
+      {
+        to[i] = from[i * stride];
+      }
+    }
+    done += rows;
   }
 }
 } // namespace stackseg

@@ -28,6 +28,11 @@ DefaultMemoryBudget();
 std::string
 DescribeBytes(Index bytes);
 
+/** Asks the system for large pages within a fresh block that will mostly be used. They fault in several times faster.
+ */
+void
+PreferLargePages(void * block, std::size_t bytes);
+
 /** Bytes that are not initialised, so that they cost no memory until they are used. */
 class ByteStore
 {

@@ -17,6 +17,11 @@ DefaultThreads();
 void
 ParallelFor(Index count, int threads, const std::function<void(Index i, int worker)> & task);
 
+/** Calls task(round, i) for each i below `count`, round after round. No call starts before the previous round has
+ *  ended. Threads wait awake between rounds, so a round may be far shorter than it takes to wake one. */
+void
+ParallelRounds(Index rounds, Index count, int threads, const std::function<void(Index round, Index i)> & task);
+
 /** Hears what share of a job is done, from 0 to 1, on the thread that started the job. It throws to abort. */
 using Progress = std::function<void(double done)>;
 

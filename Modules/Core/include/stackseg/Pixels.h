@@ -122,6 +122,13 @@ ReadRow(const PixelBuffer & pixels, const Vec3 & start, Index count, int channel
 void
 ReadLabelRow(const PixelBuffer & pixels, const Vec3 & start, Index count, std::int64_t * values);
 
+bool
+AllFinite(const float * values, Index count);
+
+/** Replaces each value by (value - offset) · gain, kept within ±limit. */
+void
+Rescale(float * row, Index count, float offset, float gain, float limit);
+
 /** Stores values from 0 to 1. Integer pixels span 0 to their type's maximum, rounded to the nearest. */
 void
 WriteFractionRow(const float * values, const Vec3 & start, Index count, int channel, const PixelBuffer & pixels);

@@ -17,7 +17,13 @@ struct Pyramid
 
   /** The voxels `levels` further down that a box covers. */
   Box
-  Finer(const Box & box, int levels) const;
+  Finer(const Box & box, int levels) const
+  {
+    const Index side = Index{ 1 } << levels;
+    const Index depth = dimensions == 3 ? side : 1;
+    return { { box.lo[0] * side, box.lo[1] * side, box.lo[2] * depth },
+             { box.hi[0] * side, box.hi[1] * side, box.hi[2] * depth } };
+  }
 
   Vec3
   Coarser(const Vec3 & voxel, int levels) const

@@ -19,6 +19,10 @@ public:
   static Index
   BytesPerRow(Index inputs, int outputs);
 
+  /** Starts to bring the place of a sample into the cache, some time before it is stored. */
+  void
+  Prefetch(Index sample) const;
+
   /** `inputs` has Stride() readable values. Targets are from 0 to 1. Threads may store different samples at once. */
   void
   Store(Index sample, const float * inputs, const float * targets, float weight);
@@ -26,6 +30,10 @@ public:
   /** Writes Stride() values of (x - offset) · scale for each of `count` rows, going round at the table's end. */
   void
   Load(Index firstRow, Index count, const float * offset, const float * scale, float * values) const;
+
+  /** Writes a row of `count` targets for each output, and then one of weights, for the same samples as Load(). */
+  void
+  LoadAnswers(Index firstRow, Index count, float * answers) const;
 
   float
   Target(Index row, int output) const

@@ -8,22 +8,30 @@ namespace
 {
 constexpr Index Million = 1000000;
 
+Role
+WideInVolume()
+{
+  return { { "stencil:1, differential:0.8, differential:1.6, rays:4", "differential:0.8" }, { "pixel, differential:0.8" } };
+}
+
+/** Most of the time goes to full resolution, and most of the accuracy comes from the levels above it. */
 Design
 Fast(bool volume)
 {
   Design design;
-  // Rays at full resolution would add half to the time, and nothing to the accuracy.
-  design.firstImage = { "pixel, differential:1.2", "differential:1.2, rays:3" };
-  design.topDownImage = design.fineContext = { "pixel, differential:1.2", "differential:1.2" };
-  design.coarseImage = { "pixel, differential:1.2, rays:5", "differential:1.2" };
-  design.coarseContext = { "pixel, differential:1, rays:3" };
   if (volume) // Smaller, since a halo costs its cube.
   {
-    design.SetImage({ "stencil:1, differential:0.8, differential:1.6, rays:4", "differential:0.8" });
-    design.fineContext = { "stencil:1, differential:1.2, rays:3" };
-    design.coarseContext = { "pixel, differential:0.8" };
+    design.SetRoles(WideInVolume());
+    design.first.image = design.topDown.image = { "stencil:1, differential:0.8", "differential:0.8" };
+    design.fineContext = { "stencil:1, differential:1.2" };
   }
-  design.network.groups = design.network.groupSize = 4;
+  else
+  {
+    design.first.image = { "pixel, differential:1.2", "differential:1.2, rays:3" };
+    design.bottomUp = { { "pixel, differential:1.2, rays:5", "differential:1.2" }, { "pixel, differential:1, rays:3" } };
+    design.topDown = { { "pixel, differential:1.2", "differential:1.2" }, { "pixel, differential:1" }, 3, 4 };
+    design.fineContext = { "pixel, differential:1.2", "differential:1.2" };
+  }
   design.network.learningRate = 0.015;
   design.network.weightDecay = 0.005;
   design.pixels = 24 * Million;
@@ -36,15 +44,17 @@ Design
 Accurate(bool volume)
 {
   Design design = Fast(volume);
-  if (!volume)
+  if (volume)
   {
-    design.SetImage(
-      { "stencil:1, differential:1, differential:2, structure:1.5, rays:4, rays:8", "differential:2, structure:1.5" });
+    design.SetRoles({ WideInVolume().image, WideInVolume().context, 8, 6 });
+    design.fineContext = { "stencil:1, differential:1.2, rays:3" };
+  }
+  else
+  {
+    design.SetRoles({ { "stencil:1, differential:1, differential:2, structure:1.5, rays:4, rays:8", "differential:2, structure:1.5" }, design.bottomUp.context, 8, 6 });
     design.fineContext = { "pixel, differential:1, differential:2, rays:4, rays:9", "differential:2" };
   }
   design.stages = 3;
-  design.network.groups = 8;
-  design.network.groupSize = 6;
   design.pixels = 40 * Million;
   design.samples = 3 * Million;
   design.samplesSeen = 20 * Million;
@@ -55,12 +65,11 @@ Design
 Paper()
 {
   Design design;
-  design.SetImage({ "patch:10, haar, hog, sift, gabor, canny, radon" });
-  design.fineContext = design.coarseContext = { "stencil:7" };
+  design.fineContext = { "stencil:7" };
+  design.SetRoles({ { "patch:10, haar, hog, sift, gabor, canny, radon" }, design.fineContext, 24, 24 });
   design.upsampleContext = true;
   design.stages = 3;
   design.levels = 5;
-  design.network.groups = design.network.groupSize = 24;
   design.network.loss = Loss::Quadratic;
   design.network.dropout = true;
   design.network.learningRate = 0.004;
@@ -75,11 +84,16 @@ Paper()
 void
 AdaptToStrokes(Design & design, bool volume)
 {
-  if (!volume)
+  design.SetRoles(design.bottomUp);
+  if (volume)
   {
-    design.SetImage({ "differential:1.5, differential:3, structure:1.5, structure:3, rays:6",
+    design.fineContext = { "stencil:1, differential:1.2, rays:3" };
+  }
+  else
+  {
+    design.first.image = design.bottomUp.image = design.topDown.image = { "differential:1.5, differential:3, structure:1.5, structure:3, rays:6",
                       "differential:3, structure:3, rays:6",
-                      "differential:3, structure:3" });
+                      "differential:3, structure:3" };
     design.fineContext = { "differential:2, differential:4, rays:6, rays:12", "differential:4" };
   }
   design.maxPooling = false;
@@ -93,9 +107,10 @@ AdaptToStrokes(Design & design, bool volume)
 void
 AdaptToUpright(Design & design)
 {
-  design.SetImage({ "stencil:1, differential:1.2, hog", "stencil:2, differential:1.2, hog" });
+  design.bottomUp.image = { "stencil:1, differential:1.2, hog", "stencil:2, differential:1.2, hog" };
+  design.bottomUp.context = { "stencil:3, differential:1" };
+  design.SetRoles(design.bottomUp);
   design.maxPooling = false;
-  design.coarseContext = { "stencil:3, differential:1" };
   ++design.levels;
 }
 
@@ -145,9 +160,9 @@ DesignFor(Preset preset, Symmetry symmetry, const LabelSurvey & survey)
   {
     design.fineContext.resize(std::max<std::size_t>(design.fineContext.size(), 2));
     design.fineContext[1] += ", neighbours:2";
-    for (Reading * image : { &design.firstImage, &design.topDownImage, &design.coarseImage })
+    for (Role * role : design.Roles())
     {
-      image->front() += ", neighbours:1";
+      role->image[0] += ", neighbours:1";
     }
   }
   design.samplesSeen = std::min(design.samplesSeen, survey.labelledPixels * (survey.strokes ? 400 : 100));

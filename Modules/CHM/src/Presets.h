@@ -11,22 +11,37 @@ namespace stackseg
  *  sees twice as far for a quarter of the work. */
 using Reading = std::vector<std::string>;
 
+/** The classifiers that have one place in the cascade. */
+struct Role
+{
+  Reading image;
+  Reading context; // Of earlier outputs.
+
+  /** N and M. */
+  int groups = 4;
+  int groupSize = 4;
+};
+
 /** The settings of a preset. */
 struct Design
 {
-  /** Of the image: by the first classifier, by the top-down ones, and by those above full resolution. */
-  Reading firstImage;
-  Reading topDownImage;
-  Reading coarseImage;
+  Role first;
+  Role bottomUp;
+  Role topDown;
 
-  Reading fineContext;   // The top-down classifier's, of the full-resolution output before it.
-  Reading coarseContext; // Of every other output.
+  /** What a top-down classifier takes from the full-resolution output before it. */
+  Reading fineContext;
 
-  /** Makes every classifier read the image alike. */
-  void
-  SetImage(const Reading & reading)
+  std::array<Role *, 3>
+  Roles()
   {
-    firstImage = topDownImage = coarseImage = reading;
+    return { &first, &bottomUp, &topDown };
+  }
+
+  void
+  SetRoles(const Role & role)
+  {
+    first = bottomUp = topDown = role;
   }
 
   /** The paper's Omega: coarse outputs are enlarged before the top-down classifier reads them. */
@@ -36,7 +51,7 @@ struct Design
   int stages = 2;
   int levels = 3;
 
-  NetworkOptions network; // One size serves all levels: larger coarse networks only overfit.
+  NetworkOptions network; // Its size is the role's.
 
   /** The most pixels that training holds, distorted copies included, and the most copies of each. */
   Index pixels = 0;

@@ -93,16 +93,13 @@ private:
     Cascade &  cascade = m_Recipe.cascade;
     const bool topDown = level == 0 && !context.empty();
     Classifier classifier{ level, {}, {} };
-    Read(classifier,
-         { MapId::Image, level },
-         level > 0 ? m_Design.coarseImage
-         : topDown ? m_Design.topDownImage
-                   : m_Design.firstImage);
+    const Role & role = level > 0 ? m_Design.bottomUp : topDown ? m_Design.topDown : m_Design.first;
+    Read(classifier, { MapId::Image, level }, role.image);
     for (const int source : context)
     {
       const int own = cascade.classifiers[source].level;
       const int readAt = m_Design.upsampleContext ? level : std::max(level, own);
-      Read(classifier, { source, readAt }, topDown && own == 0 ? m_Design.fineContext : m_Design.coarseContext);
+      Read(classifier, { source, readAt }, topDown && own == 0 ? m_Design.fineContext : role.context);
     }
     std::stable_sort(classifier.terms.begin(), classifier.terms.end(), [](const Term & a, const Term & b) {
       return a.map.level < b.map.level;
@@ -116,6 +113,8 @@ private:
     }
 
     NetworkOptions network = m_Design.network;
+    network.groups = role.groups;
+    network.groupSize = role.groupSize;
     network.seed = m_Seed * 1000 + cascade.classifiers.size();
     classifier.network.shape = { network.groups, network.groupSize, OutputsFor(cascade.classes.Count()) };
     cascade.classifiers.push_back(classifier);
@@ -163,11 +162,11 @@ MakeRecipe(const TrainingOptions & options, const LabelSurvey & survey)
   Design         design = DesignFor(options.preset, symmetry, survey);
   design.stages = options.stages.value_or(design.stages);
   design.levels = options.levels.value_or(design.levels);
-  design.network.groups = options.groups.value_or(design.network.groups);
-  design.network.groupSize = options.groupSize.value_or(design.network.groupSize);
-  if (options.features)
+  for (Role * role : design.Roles())
   {
-    design.SetImage({ *options.features });
+    role->image = options.features ? Reading{ *options.features } : role->image;
+    role->groups = options.groups.value_or(role->groups);
+    role->groupSize = options.groupSize.value_or(role->groupSize);
   }
   Recipe recipe{ survey.Blank(), {}, symmetry, design.pixels, design.copies };
   recipe.cascade.maxPooling = design.maxPooling;

@@ -1,5 +1,5 @@
 add_custom_target(benchmarks)
-foreach(program KernelBenchmark LDNNBenchmark)
+foreach(program FilterBenchmark KernelBenchmark LDNNBenchmark)
   stackseg_add_program(${program} ${program}.cxx)
   target_link_libraries(${program} PRIVATE nlohmann_json::nlohmann_json)
   add_dependencies(benchmarks ${program})

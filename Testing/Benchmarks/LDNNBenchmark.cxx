@@ -1,9 +1,10 @@
 // Trains itk::LDNNClassifier on one table and prints its error on another. suites/ldnn.py runs it.
+#include "Timing.h"
+
 #include "itkLDNNClassifier.h"
 
 #include <nlohmann/json.hpp>
 
-#include <chrono>
 #include <fstream>
 #include <iostream>
 
@@ -31,7 +32,10 @@ ParseOptions(const char * text)
   read("groupSize", options.groupSize);
   read("loss", options.loss);
   read("dropout", options.dropout);
-  read("epochs", options.epochs.emplace(40));
+  if (given.contains("epochs"))
+  {
+    options.epochs = given["epochs"];
+  }
   read("learningRate", options.learningRate);
   read("weightDecay", options.weightDecay);
   read("inputNoise", options.inputNoise);
@@ -59,14 +63,12 @@ try
   const auto classifier = Classifier::New();
   classifier->SetOptions(ParseOptions(argv[5]));
 
-  const auto start = std::chrono::steady_clock::now();
-  classifier->Train(train.leftCols(features), train.col(features).cast<int>());
-  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+  const double seconds =
+    stackseg::Seconds([&] { classifier->Train(train.leftCols(features), train.col(features).cast<int>()); });
 
   const Eigen::VectorXi found = classifier->Predict(test.leftCols(features));
   const auto            wrong = static_cast<double>((found.array() != test.col(features).cast<int>().array()).count());
-  std::cout << nlohmann::json{ { "error", 100 * wrong / static_cast<double>(test.rows()) },
-                               { "seconds", seconds.count() } }
+  std::cout << nlohmann::json{ { "error", 100 * wrong / static_cast<double>(test.rows()) }, { "seconds", seconds } }
             << '\n';
   return 0;
 }

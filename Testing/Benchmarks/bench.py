@@ -21,11 +21,11 @@ def main() -> None:
         epilog="\n".join(f"{name}: {suite.__doc__}\n  rows: {' '.join(suite.ROWS)}" for name, suite in suites.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("suite", nargs="?", default="chm", choices=suites)
+    parser.add_argument("suite", nargs="?", default="speed", choices=suites)
     parser.add_argument("rows", nargs="*", help="the rows to measure (default: all)")
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="default: ../shared/data")
     parser.add_argument("--threads", type=int, default=2, help="cores for StackSeg and the peers (default: 2)")
-    parser.add_argument("--seeds", type=int, default=3, help="runs to average (default: 3)")
+    parser.add_argument("--seeds", type=int, default=3, help="seeds or runs to average (default: 3)")
     parser.add_argument("--options", default="", help="more options for training, as in --options='--stages 3'")
     arguments = parser.parse_intermixed_args()
     rows = suites[arguments.suite].ROWS

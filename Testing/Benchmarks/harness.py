@@ -5,10 +5,10 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 import numpy as np
@@ -62,8 +62,16 @@ class Bench:
         seconds, peak = map(float, usage.read_text().split())
         return Run(seconds, peak / 2**20, result.stdout)
 
-    def stackseg(self, *arguments: object) -> Run:
-        return self.run(ROOT / "build/bin/stackseg", *arguments, "--threads", self.threads, "--json")
+    def alternate(self, jobs: Mapping[str, Callable[[], Run]], rounds: int) -> dict[str, Run]:
+        """Each job's median. They take turns, so that a change in the machine's load hits all alike."""
+        turns = [[job() for job in jobs.values()] for _ in range(rounds)]
+        return {
+            name: Run(median(run.seconds for run in runs), median(run.megabytes for run in runs), runs[0].output)
+            for name, runs in zip(jobs, zip(*turns, strict=True), strict=True)
+        }
+
+    def stackseg(self, *arguments: object, threads: int = 0) -> Run:
+        return self.run(ROOT / "build/bin/stackseg", *arguments, "--threads", threads or self.threads, "--json")
 
     def peer(self, name: str, *arguments: object) -> Run:
         return self.run(sys.executable, HERE / "peers" / name, *arguments)

@@ -79,6 +79,13 @@ def peer_scores(bench: Bench, name: str, task: Task, foreground: int, *options: 
     return binary_scores(result, task.test_labels, foreground, True) | run.json() | {"megabytes": run.megabytes}
 
 
+def unet_rates(bench: Bench) -> dict[str, float]:
+    """In Mpixel/s, by runtime."""
+    task = stack(bench, "isbi")
+    torch = bench.peer("unet.py", task.train_image, task.train_labels, 0, task.test_image, bench.path(), "--seconds", 1)
+    return {"unet.py": torch.json()["mpixel_per_s"]} | bench.peer("unet_runtimes.py", task.test_image).json()
+
+
 def f_values(scores: dict[str, float]) -> str:
     return f"{scores['f']:.4f} / {scores['best_f']:.4f}"
 

@@ -11,7 +11,8 @@ constexpr Index Million = 1000000;
 Role
 WideInVolume()
 {
-  return { { "stencil:1, differential:0.8, differential:1.6, rays:4", "differential:0.8" }, { "pixel, differential:0.8" } };
+  return { { "stencil:1, differential:0.8, differential:1.6, rays:4", "differential:0.8" },
+           { "pixel, differential:0.8" } };
 }
 
 /** Most of the time goes to full resolution, and most of the accuracy comes from the levels above it. */
@@ -28,7 +29,8 @@ Fast(bool volume)
   else
   {
     design.first.image = { "pixel, differential:1.2", "differential:1.2, rays:3" };
-    design.bottomUp = { { "pixel, differential:1.2, rays:5", "differential:1.2" }, { "pixel, differential:1, rays:3" } };
+    design.bottomUp = { { "pixel, differential:1.2, rays:5", "differential:1.2" },
+                        { "pixel, differential:1, rays:3" } };
     design.topDown = { { "pixel, differential:1.2", "differential:1.2" }, { "pixel, differential:1" }, 3, 4 };
     design.fineContext = { "pixel, differential:1.2", "differential:1.2" };
   }
@@ -51,7 +53,11 @@ Accurate(bool volume)
   }
   else
   {
-    design.SetRoles({ { "stencil:1, differential:1, differential:2, structure:1.5, rays:4, rays:8", "differential:2, structure:1.5" }, design.bottomUp.context, 8, 6 });
+    design.SetRoles(
+      { { "stencil:1, differential:1, differential:2, structure:1.5, rays:4, rays:8", "differential:2, structure:1.5" },
+        design.bottomUp.context,
+        8,
+        6 });
     design.fineContext = { "pixel, differential:1, differential:2, rays:4, rays:9", "differential:2" };
   }
   design.stages = 3;
@@ -91,9 +97,10 @@ AdaptToStrokes(Design & design, bool volume)
   }
   else
   {
-    design.first.image = design.bottomUp.image = design.topDown.image = { "differential:1.5, differential:3, structure:1.5, structure:3, rays:6",
-                      "differential:3, structure:3, rays:6",
-                      "differential:3, structure:3" };
+    design.first.image = design.bottomUp.image =
+      design.topDown.image = { "differential:1.5, differential:3, structure:1.5, structure:3, rays:6",
+                               "differential:3, structure:3, rays:6",
+                               "differential:3, structure:3" };
     design.fineContext = { "differential:2, differential:4, rays:6, rays:12", "differential:4" };
   }
   design.maxPooling = false;

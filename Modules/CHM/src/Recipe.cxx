@@ -90,9 +90,9 @@ private:
   int
   Add(int stage, int level, const std::vector<int> & context)
   {
-    Cascade &  cascade = m_Recipe.cascade;
-    const bool topDown = level == 0 && !context.empty();
-    Classifier classifier{ level, {}, {} };
+    Cascade &    cascade = m_Recipe.cascade;
+    const bool   topDown = level == 0 && !context.empty();
+    Classifier   classifier{ level, {}, {} };
     const Role & role = level > 0 ? m_Design.bottomUp : topDown ? m_Design.topDown : m_Design.first;
     Read(classifier, { MapId::Image, level }, role.image);
     for (const int source : context)

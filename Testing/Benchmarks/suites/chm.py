@@ -1,6 +1,6 @@
 """The default cascade beside the forest and the U-Net."""
 
-from statistics import fmean, median
+from statistics import fmean
 
 import numpy as np
 import score
@@ -18,19 +18,6 @@ def isbi(bench: Bench) -> None:
     ours = mean_binary_scores(bench, stack(bench, "isbi"), membrane_models(bench), MEMBRANE, rand=True)
     bench.report("isbi: F / best F; V-Rand", f"{f_values(ours)}; {ours['v_rand']:.4f}", "the paper: F 0.807")
     bench.report("isbi: training, whole process", cost(ours), "the paper: 15 h")
-
-
-def speed(bench: Bench) -> None:
-    sections = np.tile(score.read(stack(bench, "isbi").test_image), (10, 1, 1))
-    command = ("predict", "--model", membrane_models(bench)[0].path, "--image", bench.save(sections))
-    runs = [bench.stackseg(*command, "--probability", bench.path()) for _ in range(3)]
-    rate = sections.size / median(run.seconds for run in runs) / 1e6
-    unet = peer_scores(bench, "unet.py", stack(bench, "isbi"), MEMBRANE, "--seconds", 1)["mpixel_per_s"]
-    bench.report(
-        f"Prediction of {len(sections)} sections, whole process, median of three",
-        f"{rate:.1f} Mpixel/s, {runs[0].megabytes:.0f} MB",
-        f"{rate / unet:.2f} × unet.py's {unet:.1f} Mpixel/s",
-    )
 
 
 def peer(bench: Bench, name: str) -> None:
@@ -68,7 +55,6 @@ def padding(bench: Bench) -> None:
 
 ROWS = {
     "isbi": isbi,
-    "speed": speed,
     "forest": lambda bench: peer(bench, "forest.py"),
     "unet": lambda bench: peer(bench, "unet.py"),
     "mitochondria": mitochondria,

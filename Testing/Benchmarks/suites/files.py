@@ -8,17 +8,19 @@ from pathlib import Path
 from statistics import median
 
 from harness import Bench, Run
-from large_stacks import SECTIONS, SIDE, model, tissue, write_tiff
+from large_stacks import LONG, Shape, model, tissue, write_tiff
 
-HUGE_SIDE = 20_000
+MEDIUM: Shape = (256, 1024, 1024)
+WIDE: Shape = (1, 20_000, 20_000)
 BUDGET = ("--memory", "512M")
 
 
-def write_nrrd(bench: Bench, count: int, encoding: str, side: int = SIDE) -> Path:
+def write_nrrd(bench: Bench, shape: Shape, encoding: str) -> Path:
     path = bench.path(".nrrd")
-    path.write_text(f"NRRD0004\ntype: uint8\ndimension: 3\nsizes: {side} {side} {count}\nencoding: {encoding}\n\n")
+    sizes = " ".join(map(str, shape[::-1]))
+    path.write_text(f"NRRD0004\ntype: uint8\ndimension: 3\nsizes: {sizes}\nencoding: {encoding}\n\n")
     with gzip.open(path, "ab", compresslevel=1) if encoding == "gzip" else open(path, "ab") as file:
-        for section in tissue(bench, count, side):
+        for section in tissue(bench, shape):
             file.write(section.tobytes())
     return path
 
@@ -35,7 +37,7 @@ def rate(run: Run) -> float:
 
 
 def small_rate(bench: Bench) -> float:
-    image = write_tiff(bench, 40)
+    image = write_tiff(bench, (40, 1024, 1024))
     return median(rate(predict(bench, image)[0]) for _ in range(3))
 
 
@@ -62,11 +64,11 @@ LIGHT_DEFLATE = {"compression": "zlib", "compressionargs": {"level": 1}}
 
 
 def large_stack(bench: Bench) -> None:
-    bounded(bench, "5 GB stack", {"TIFF": lambda: write_tiff(bench, SECTIONS)})
+    bounded(bench, "5 GB stack", {"TIFF": lambda: write_tiff(bench, LONG)})
 
 
 def stack_formats(bench: Bench) -> None:
-    plain = write_tiff(bench, SECTIONS)
+    plain = write_tiff(bench, LONG)
 
     def converted(suffix: str, *options: str) -> Path:
         path = bench.path(suffix)
@@ -84,14 +86,14 @@ def stack_formats(bench: Bench) -> None:
 
 
 def large_section(bench: Bench) -> None:
-    bounded(bench, "20,000² section", {"TIFF": lambda: write_tiff(bench, 1, HUGE_SIDE)})
+    bounded(bench, "20,000² section", {"TIFF": lambda: write_tiff(bench, WIDE)})
 
 
 def section_formats(bench: Bench) -> None:
     writers = {
-        "TIFF of one LZW strip": lambda: write_tiff(bench, 1, HUGE_SIDE, compression="lzw", rowsperstrip=HUGE_SIDE),
-        "tiled deflate TIFF": lambda: write_tiff(bench, 1, HUGE_SIDE, tile=(512, 512), **LIGHT_DEFLATE),
-        "gzip NRRD": lambda: write_nrrd(bench, 1, "gzip", HUGE_SIDE),
+        "TIFF of one LZW strip": lambda: write_tiff(bench, WIDE, compression="lzw", rowsperstrip=WIDE[1]),
+        "tiled deflate TIFF": lambda: write_tiff(bench, WIDE, False, tile=(512, 512), **LIGHT_DEFLATE),
+        "gzip NRRD": lambda: write_nrrd(bench, WIDE, "gzip"),
     }
     bounded(bench, "20,000² section", writers)
 
@@ -135,16 +137,18 @@ def conversion(name: str, write: Callable[[Bench], Path], suffix: str, compress:
 
 
 ROWS = {
-    "tiff_nrrd": conversion("TIFF to NRRD", lambda bench: write_tiff(bench, 256), ".nrrd", False),
-    "nrrd_tiff": conversion("NRRD to TIFF", lambda bench: write_nrrd(bench, 256, "raw"), ".tif", False),
-    "tiff_tiff": conversion("TIFF to TIFF", lambda bench: write_tiff(bench, 256), ".tif", False),
-    "to_gzip": conversion("TIFF to gzip NRRD", lambda bench: write_tiff(bench, 256), ".nrrd", True),
-    "to_deflate": conversion("NRRD to deflate TIFF", lambda bench: write_nrrd(bench, 256, "raw"), ".tif", True),
-    "from_gzip": conversion("gzip NRRD to TIFF", lambda bench: write_nrrd(bench, 256, "gzip"), ".tif", False),
+    "tiff_nrrd": conversion("TIFF to NRRD", lambda bench: write_tiff(bench, MEDIUM), ".nrrd", False),
+    "nrrd_tiff": conversion("NRRD to TIFF", lambda bench: write_nrrd(bench, MEDIUM, "raw"), ".tif", False),
+    "tiff_tiff": conversion("TIFF to TIFF", lambda bench: write_tiff(bench, MEDIUM), ".tif", False),
+    "to_gzip": conversion("TIFF to gzip NRRD", lambda bench: write_tiff(bench, MEDIUM), ".nrrd", True),
+    "to_deflate": conversion("NRRD to deflate TIFF", lambda bench: write_nrrd(bench, MEDIUM, "raw"), ".tif", True),
+    "from_gzip": conversion("gzip NRRD to TIFF", lambda bench: write_nrrd(bench, MEDIUM, "gzip"), ".tif", False),
     "from_deflate": conversion(
-        "deflate TIFF to NRRD", lambda bench: write_tiff(bench, 256, SIDE, **LIGHT_DEFLATE), ".nrrd", False
+        "deflate TIFF to NRRD", lambda bench: write_tiff(bench, MEDIUM, False, **LIGHT_DEFLATE), ".nrrd", False
     ),
-    "from_lzw": conversion("LZW TIFF to NRRD", lambda bench: write_tiff(bench, 256, compression="lzw"), ".nrrd", False),
+    "from_lzw": conversion(
+        "LZW TIFF to NRRD", lambda bench: write_tiff(bench, MEDIUM, compression="lzw"), ".nrrd", False
+    ),
     "large_section": large_section,
     "section_formats": section_formats,
     "large_stack": large_stack,

@@ -4,7 +4,7 @@ import gzip
 import json
 from dataclasses import dataclass
 from functools import partial
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 from harness import ROOT, Bench, means
@@ -61,12 +61,22 @@ def random_split(rows: np.ndarray, share: float, seed: int) -> Split:
     return shuffled[:cut], shuffled[cut:]
 
 
-def measure(bench: Bench, table: Table, split: Split, options: dict[str, float], seed: int) -> dict[str, float]:
+def save(bench: Bench, split: Split) -> list[object]:
+    """The first arguments of LDNNBenchmark and of table_forest.py."""
     files = [bench.scratch / name for name in ("train.raw", "test.raw")]
     for rows, file in zip(split, files, strict=True):
         rows.astype(np.float32).tofile(file)
-    settings = json.dumps({"groups": table.size[0], "groupSize": table.size[1], "seed": seed} | options)
-    return bench.run(ROOT / "build/bin/LDNNBenchmark", *files, split[0].shape[1], bench.threads, settings).json()
+    return [*files, split[0].shape[1]]
+
+
+def train(bench: Bench, tables: list[object], options: dict[str, float]) -> dict[str, float]:
+    return bench.run(ROOT / "build/bin/LDNNBenchmark", *tables, bench.threads, json.dumps(options)).json()
+
+
+def measure(bench: Bench, table: Table, split: Split, options: dict[str, float], seed: int) -> dict[str, float]:
+    return train(
+        bench, save(bench, split), {"groups": table.size[0], "groupSize": table.size[1], "seed": seed} | options
+    )
 
 
 def held_back_error(bench: Bench, table: Table, rows: np.ndarray, options: dict[str, float]) -> float:
@@ -103,7 +113,23 @@ def on_held_back_rows(name: str, bench: Bench) -> None:
         bench.report(f"{name}: held-back error with {options}", f"{held_back_error(bench, table, rows, options):.2f} %")
 
 
+def beside_forest(bench: Bench) -> None:
+    for name in ("ijcnn1", "mnist"):
+        tables = save(bench, fixed_split(bench, name))
+        turns = [
+            (train(bench, tables, {"seed": seed}), bench.peer("table_forest.py", *tables).json()) for seed in range(5)
+        ]
+        ours, theirs = ({key: median(run[key] for run in runs) for key in runs[0]} for runs in zip(*turns, strict=True))
+        bench.report(
+            f"{name}, default settings, median of five: test error; training",
+            f"{ours['error']:.2f} %; {ours['seconds']:.2f} s",
+            f"the forest: {theirs['error']:.2f} %; {theirs['seconds']:.1f} s, {theirs['seconds'] / ours['seconds']:.1f} × as long",
+        )
+
+
 FIXED = ("ijcnn1", "landsat", "mnist")
-ROWS = {name: partial(on_fixed_split if name in FIXED else on_random_splits, name) for name in TABLES} | {
-    f"{name}-held-back": partial(on_held_back_rows, name) for name in FIXED
-}
+ROWS = (
+    {name: partial(on_fixed_split if name in FIXED else on_random_splits, name) for name in TABLES}
+    | {f"{name}-held-back": partial(on_held_back_rows, name) for name in FIXED}
+    | {"forest": partial(beside_forest)}
+)

@@ -9,15 +9,15 @@ from statistics import median
 import numpy as np
 from desktop import SIDEBAR, STATUS, Window, virtual_display
 from harness import ROOT, Bench
-from large_stacks import SECTIONS, SIDE, model, write_tiff
+from large_stacks import LONG, model, write_tiff
 
 PROGRAM = ROOT / "build/bin/stackseg-view"
-SIZE = f"{SIDEBAR + SIDE}x{SIDE + STATUS}"  # A screen pixel for each voxel.
+SIZE = f"{SIDEBAR + LONG[2]}x{LONG[2] + STATUS}"  # A screen pixel for each voxel.
 POLL_SECONDS = 0.002
 
 
 def glance(window: Window) -> np.ndarray:
-    return window.pixels(SIDEBAR, 480, SIDE, 4)
+    return window.pixels(SIDEBAR, 480, LONG[2], 4)
 
 
 def is_tinted(pixels: np.ndarray) -> bool:
@@ -39,11 +39,11 @@ def page(window: Window, tinted: bool) -> float:
 
 
 def paging(bench: Bench) -> None:
-    image = write_tiff(bench, SECTIONS)
+    image = write_tiff(bench, LONG)
     with virtual_display() as display:
         for title, options in (("", []), (", with a live model", ["--model", model(bench)])):
             start = time.perf_counter()
-            with Window(display, PROGRAM, image, "--section", SECTIONS // 2, "--size", SIZE, *options) as window:
+            with Window(display, PROGRAM, image, "--section", LONG[0] // 2, "--size", SIZE, *options) as window:
                 first = time.perf_counter() - start
                 bench.report(f"First picture of a 5 GB TIFF{title}", f"{first:.2f} s, {peak_megabytes(window):.0f} MB")
                 time.sleep(1)

@@ -17,6 +17,7 @@ namespace
 {
 constexpr int   FormatVersion = 1;
 constexpr Index ChunkPixels = 144;
+constexpr Index RowsPerTask = 1024;
 constexpr Index ChunksPerReport = 2048;
 constexpr Index ValuesPerFetch = Index{ 1 } << 22;
 
@@ -45,27 +46,65 @@ UsableRows(const Samples & samples, const LabelRules & rules)
   return rows;
 }
 
-/** Each column's mean, and a factor that brings it into the range of half floats. */
+/** Sums over some rows for each column, about the values of one row, so that the squares don't cancel. */
+struct Columns
+{
+  Columns(const Samples & samples, const std::vector<Index> & rows)
+    : origins(samples.features + rows[0] * samples.columns)
+    , sums(samples.columns)
+    , squares(samples.columns)
+    , lows(origins, origins + samples.columns)
+    , highs(lows)
+    , atLow(samples.columns)
+    , atHigh(samples.columns)
+  {
+    for (const Index row : rows)
+    {
+      const float * values = samples.features + row * samples.columns;
+      for (Index k = 0; k < samples.columns; ++k)
+      {
+        const double difference = static_cast<double>(values[k]) - origins[k];
+        sums[k] += difference;
+        squares[k] += difference * difference;
+      }
+      std::transform(values, values + samples.columns, lows.begin(), lows.begin(), [](float a, float b) { return a < b ? a : b; });
+      std::transform(values, values + samples.columns, highs.begin(), highs.begin(), [](float a, float b) { return a > b ? a : b; });
+    }
+    for (const Index row : rows)
+    {
+      const float * values = samples.features + row * samples.columns;
+      for (Index k = 0, columns = samples.columns; k < columns; ++k)
+      {
+        atLow[k] += values[k] == lows[k];
+        atHigh[k] += values[k] == highs[k];
+      }
+    }
+  }
+
+  const float * origins;
+  std::vector<double> sums;
+  std::vector<double> squares;
+  std::vector<float> lows;
+  std::vector<float> highs;
+  std::vector<std::uint32_t> atLow; // How many rows have the least value.
+  std::vector<std::uint32_t> atHigh;
+};
+
+/** Each column's mean, and a factor that makes it of order one. A column that mostly rests at one end of its range, as
+ *  an indicator does, is scaled by the rows where it doesn't: unit variance would magnify it without bound. */
 std::pair<std::vector<float>, std::vector<float>>
 CentreAndScale(const Samples & samples, const std::vector<Index> & rows, bool scaleEachInput)
 {
-  const float *       first = samples.features + rows[0] * samples.columns;
-  std::vector<double> sums(samples.columns);
-  std::vector<double> variances(samples.columns);
-  for (const Index row : rows)
-  {
-    for (Index k = 0; k < samples.columns; ++k)
-    {
-      const double difference = static_cast<double>(samples.features[row * samples.columns + k]) - first[k];
-      sums[k] += difference;
-      variances[k] += difference * difference;
-    }
-  }
+  const Columns columns(samples, rows);
+  const auto count = static_cast<double>(rows.size());
   std::vector<float> centre;
+  std::vector<double> variances;
   for (Index k = 0; k < samples.columns; ++k)
   {
-    centre.push_back(static_cast<float>(first[k] + sums[k] / rows.size()));
-    variances[k] = variances[k] / rows.size() - std::pow(sums[k] / rows.size(), 2);
+    const double mean = columns.sums[k] / count;
+    const double active = std::max(count - std::max(columns.atLow[k], columns.atHigh[k]), 1.0) / count;
+    centre.push_back(static_cast<float>(columns.origins[k] + mean));
+    variances.push_back((columns.squares[k] / count - mean * mean) / (scaleEachInput ? active : 1));
   }
   const double       common = std::accumulate(variances.begin(), variances.end(), 0.0) / samples.columns;
   std::vector<float> scale;
@@ -159,8 +198,9 @@ LDNNModel::Train(const Samples &        samples,
   const int   outputs = OutputsFor(model.classes.Count());
   SampleTable table;
   table.Reset(static_cast<Index>(rows.size()), samples.columns, outputs, options.seed);
+  ParallelFor(CeilDivide(table.Rows(), RowsPerTask), threads, [&](Index task, int) {
   std::vector<float> inputs(table.Stride());
-  for (Index i = 0; i < table.Rows(); ++i)
+  for (Index i = task * RowsPerTask; i < std::min((task + 1) * RowsPerTask, table.Rows()); ++i)
   {
     for (Index k = 0; k < samples.columns; ++k)
     {
@@ -171,7 +211,10 @@ LDNNModel::Train(const Samples &        samples,
     const double weight = samples.weights ? samples.weights[rows[i]] / totalWeight * table.Rows() : 1;
     table.Store(i, inputs.data(), &targets[outputs == 1 ? 1 : 0], static_cast<float>(weight));
   }
-  model.network = TrainNetwork(table, outputs, options, {}, threads, progress);
+  });
+  NetworkOptions scaled = options;
+  scaled.scaleEachInput = false;
+  model.network = TrainNetwork(table, outputs, scaled, {}, threads, progress);
   model.network.AbsorbStandardisation(std::vector<float>(samples.columns), scale);
   return model;
 }

@@ -23,8 +23,6 @@ constexpr Index  BatchSize = 128;
 constexpr Index  ColumnStride = BatchSize + MaxLanes; // Spreads the columns over the cache's sets.
 constexpr Index  LeastRounds = 16;
 constexpr Index  MultiplyAddsPerReport = Index{ 1 } << 29;
-constexpr double UsualEpochs = 40;
-constexpr double UsualLeastSamples = 1 << 20; // With fewer, a small table's boundary stays nearly straight.
 constexpr Index  NoiseValues = 1 << 14;
 constexpr double WarmUpShare = 0.03;
 
@@ -252,6 +250,18 @@ private:
   std::array<std::vector<float>, 2> m_Shared;
 };
 
+double
+UsualEpochs(const SampleTable & table, int units)
+{
+  constexpr double Usual = 40;
+  constexpr double LeastSamples = 1 << 20; // With fewer, a small table's boundary stays nearly straight.
+  constexpr double MostMultiplyAdds = 1e11; // About a second. Wide networks learn in few passes.
+  constexpr double Least = 3;
+  const auto rows = static_cast<double>(table.Rows());
+  const double affordable = MostMultiplyAdds / (rows * units * static_cast<double>(table.Stride()));
+  return std::max(std::min(std::max(Usual, LeastSamples / rows), affordable), Least);
+}
+
 std::vector<float>
 NoiseBank(const NetworkOptions & options, Index inputs)
 {
@@ -299,7 +309,7 @@ TrainNetwork(const SampleTable &    table,
              const Progress &       progress)
 {
   options.Validate();
-  const double       epochs = options.epochs.value_or(std::max(UsualEpochs, UsualLeastSamples / table.Rows()));
+  const double       epochs = options.epochs.value_or(UsualEpochs(table, outputs * options.groups * options.groupSize));
   const NetworkShape shape{ options.groups, options.groupSize, outputs, options.dropout && epochs > 0 };
   const Index        stride = table.Stride();
   const auto         wanted = static_cast<Index>(epochs * table.Rows() / (Replicas * StepsPerRound * BatchSize));

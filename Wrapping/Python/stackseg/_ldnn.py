@@ -31,7 +31,7 @@ class LDNNClassifier(ClassifierMixin, BaseEstimator):
         group_size: M, the half-spaces in each; 8 by default, up to 64.
         loss: "cross_entropy" (the default), or the paper's "quadratic".
         dropout: Whether each step trains half of the groups, and half of the members of each.
-        epochs: Passes over the samples; by default 40, or for a small table enough to see a million.
+        epochs: Passes over the samples; by default 40, but more for a small table and down to 3 for a large one.
         learning_rate: Adam's first step; sensible from 0.002 to 0.05.
         weight_decay: Sensible from 0 to 1.
         input_noise: Added to the standardised inputs, against overfitting; sensible up to 0.5.

@@ -20,8 +20,8 @@ struct NetworkOptions
   /** The paper's dropout: each step trains half of the groups, and half of the members of each. */
   bool dropout = false;
 
-  /** Passes over the samples: by default 40, or for a small table enough to see a million. With 0 the network is left
-   * at its k-means start. */
+  /** Passes over the samples. By default 40: more for a small table, to see a million samples, and down to 3 for a large
+   *  one, to take about a second. With 0 the network is left at its k-means start. */
   std::optional<double> epochs;
 
   /** Adam's step at the start, for standardised inputs. It falls to zero. Sensible from 0.002 to 0.05. */
@@ -36,7 +36,7 @@ struct NetworkOptions
   /** The length of the starting weight vectors. The paper has 1, which starts many sigmoids saturated. */
   double startLength = 0.3;
 
-  /** Scales each input to unit variance. Turn it off where inputs share a unit, as pixels do: all then get one scale.
+  /** Scales each input by its own spread. Turn it off where inputs share a unit: all then get one scale.
    */
   bool scaleEachInput = true;
 

@@ -4,6 +4,8 @@
 #include "stackseg/Error.h"
 #include "stackseg/Volumes.h"
 
+#include <list>
+
 namespace stackseg
 {
 namespace
@@ -13,11 +15,11 @@ constexpr Index PixelsPerFetch = Index{ 1 } << 18;
 constexpr double LeastSmoothing = 1;
 constexpr double MostSmoothing = 32;
 
-/** For the maps of ids and the graph of the basins, which is largest on pure noise. */
+/** For the graph of the basins, which is largest on pure noise. */
 Index
-IdBytesPerVoxel(double smoothing)
+GraphBytesPerVoxel(double smoothing)
 {
-  return static_cast<Index>(12 + 20 / (smoothing * smoothing));
+  return static_cast<Index>(4 + 20 / (smoothing * smoothing));
 }
 
 void
@@ -108,7 +110,8 @@ CellLabeller::CellLabeller(const CellOptions & options, const ImageShape & shape
   {
     throw Error(shape.name, " has over ", MaxRegionVoxels, " voxels to label as one. Scale it down,", wayOut);
   }
-  const Index bytes = static_cast<Index>(Arena::PlaneBytes(unit)) + unit.Count() * IdBytesPerVoxel(options.smoothing) +
+  const Index bytes = static_cast<Index>(Arena::PlaneBytes(unit)) +
+                      unit.Count() * GraphBytesPerVoxel(options.smoothing) +
                       BasinScratchBytes(unit, { m_Options.dimensions, m_Step }, options.smoothing);
   if (bytes > options.memory)
   {
@@ -152,20 +155,21 @@ CellLabeller::Label(PixelSource &                                    probability
   }
   for (Index start = first; start < end; start += m_UnitsAtOnce)
   {
-    const Index count = std::min(m_UnitsAtOnce, end - start);
+    const Index             count = std::min(m_UnitsAtOnce, end - start);
+    std::list<Arena::Scope> scopes;
     for (Index i = 0; i < count; ++i)
     {
+      scopes.emplace_back(slots[i].arena);
       ReadUnit(probability, m_Options.channel, (start + i) * m_Depth, slots[i].probability);
     }
     ParallelFor(count, m_Options.threads, [&](Index i, int) {
-      const Arena::Scope scope(slots[i].arena);
-      slots[i].cells = FindBasins(slots[i].probability, grid, m_Options.smoothing, slots[i].arena);
+      slots[i].cells = FindBasins(slots[i].probability, grid, m_Options.smoothing, m_Options.threads, slots[i].arena);
       JoinBasins(slots[i].probability, m_Options, slots[i].cells);
     });
     for (Index i = start; i < start + count; ++i)
     {
-      Partition   cells = std::move(slots[i - start].cells);
-      const Index before = m_CellsBefore[i];
+      const Partition & cells = slots[i - start].cells;
+      const Index       before = m_CellsBefore[i];
       if (before + cells.count > std::numeric_limits<RegionId>::max())
       {
         throw Error(probability.Shape().name, " has more cells than 32 bits can number. Label it in parts.");
@@ -176,8 +180,8 @@ CellLabeller::Label(PixelSource &                                    probability
       }
       if (i >= firstWanted)
       {
-        std::for_each(cells.ids.begin(), cells.ids.end(), [before](RegionId & id) { id += before; });
-        write({ cells.ids.data(), ScalarTypeOf<RegionId>(), 1, unit.With(2, i * m_Depth, (i + 1) * m_Depth) });
+        std::for_each_n(cells.ids, cells.voxels, [before](RegionId & id) { id += before; });
+        write({ cells.ids, ScalarTypeOf<RegionId>(), 1, unit.With(2, i * m_Depth, (i + 1) * m_Depth) });
       }
     }
     PartOf(progress, 0, 1)(static_cast<double>(start + count - first) / static_cast<double>(end - first));

@@ -123,10 +123,10 @@ public:
     basins.count = 0;
     for (RegionId basin = 1; basin < cells.size(); ++basin)
     {
-      RegionId & cell = cells[FindRoot(m_Parents, basin)];
+      RegionId & cell = cells[FindRoot(m_Parents.data(), basin)];
       cells[basin] = cell = cell == 0 ? ++basins.count : cell;
     }
-    std::transform(basins.ids.begin(), basins.ids.end(), basins.ids.begin(), [&](RegionId id) { return cells[id]; });
+    std::transform(basins.ids, basins.ids + basins.voxels, basins.ids, [&](RegionId id) { return cells[id]; });
   }
 
 private:

@@ -1,5 +1,7 @@
 #include "stackseg/Regions.h"
 
+#include "stackseg/Parallel.h"
+
 #include <limits>
 
 namespace stackseg
@@ -119,8 +121,8 @@ SeparatePatches(std::vector<RegionId> & section, Index width)
       parents[i] = continues ? parents[i - 1] : static_cast<RegionId>(i);
       if (row > 0 && section[i] == section[i - width] && !(continues && section[i] == section[i - width - 1]))
       {
-        const RegionId here = FindRoot(parents, static_cast<RegionId>(i));
-        const RegionId above = FindRoot(parents, static_cast<RegionId>(i - width));
+        const RegionId here = FindRoot(parents.data(), static_cast<RegionId>(i));
+        const RegionId above = FindRoot(parents.data(), static_cast<RegionId>(i - width));
         parents[std::max(here, above)] = std::min(here, above);
       }
     }
@@ -142,23 +144,26 @@ FillFromNearest(std::vector<RegionId> & section, Index width)
 }
 
 void
-SquaredDistances(float * values, const Vec3 & size, const std::array<double, 3> & step, RegionId * carried)
+SquaredDistances(float * values, const Vec3 & size, const std::array<double, 3> & step, RegionId * carried, int threads)
 {
   const Index area = size[0] * size[1];
   const auto  carriedAt = [carried](Index offset) { return carried == nullptr ? nullptr : carried + offset; };
-  Envelope    alongX(size[0], 1, step[0]);
-  for (Index section = 0; section < area * size[2]; section += area)
+  const auto  envelopes = [&](int axis, Index stride, Index lines, Index lineStride) {
+    ParallelFor(threads, threads, [&](Index part, int) {
+      Envelope envelope(size[axis], stride, step[axis]);
+      for (Index line = lines * part / threads; line < lines * (part + 1) / threads; ++line)
+      {
+        envelope.Apply(values + line * lineStride, carriedAt(line * lineStride));
+      }
+    });
+  };
+  ParallelFor(size[2], threads, [&](Index z, int) {
+    ColumnDistances(values + z * area, size[0], size[1], static_cast<float>(step[1]), carriedAt(z * area));
+  });
+  envelopes(0, 1, size[1] * size[2], size[0]);
+  if (size[2] > 1)
   {
-    ColumnDistances(values + section, size[0], size[1], static_cast<float>(step[1]), carriedAt(section));
-    for (Index row = section; row < section + area; row += size[0])
-    {
-      alongX.Apply(values + row, carriedAt(row));
-    }
-  }
-  Envelope alongZ(size[2], area, step[2]);
-  for (Index i = 0; size[2] > 1 && i < area; ++i)
-  {
-    alongZ.Apply(values + i, carriedAt(i));
+    envelopes(2, area, area, 1);
   }
 }
 } // namespace stackseg

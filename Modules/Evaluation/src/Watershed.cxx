@@ -1,8 +1,10 @@
 #include "Watershed.h"
 
 #include "stackseg/Convolution.h"
+#include "stackseg/Parallel.h"
 
 #include <cmath>
+#include <utility>
 
 namespace stackseg
 {
@@ -19,37 +21,79 @@ MarginOf(const FeatureGrid & grid, double smoothing)
   return RadiusOf(GaussianKernel(smoothing, grid));
 }
 
+/** Smoothing goes by bands, so that its passes need little memory. */
+Vec3
+BandOf(const Box & box)
+{
+  return { box.Size(0), std::min<Index>(box.Size(1), 128), 1 };
+}
+
+/** Calls visit(y, z) for each row, on several threads. */
+template <typename TVisit>
+void
+ShareRows(const Box & box, int threads, const TVisit & visit)
+{
+  const std::vector<Box> bands = Split(box, BandOf(box));
+  ParallelFor(static_cast<Index>(bands.size()), threads, [&](Index i, int) { ForEachRow(bands[i], visit); });
+}
+
+/** Replaces the voxel that each drains to by the id of the basin where it ends. */
+Partition
+NumberBasins(RegionId * drains, Index voxels)
+{
+  constexpr RegionId Numbered = RegionId{ 1 } << 31;
+  static_assert(MaxRegionVoxels < Numbered);
+  Partition basins{ drains, voxels, 0 };
+  for (RegionId i = 0; i < voxels; ++i)
+  {
+    RegionId end = i;
+    while (drains[end] < Numbered && drains[end] != end)
+    {
+      end = drains[end];
+    }
+    drains[end] = drains[end] == end ? Numbered + ++basins.count : drains[end];
+    for (RegionId at = i; at != end;)
+    {
+      at = std::exchange(drains[at], drains[end]);
+    }
+  }
+  std::transform(drains, drains + voxels, drains, [](RegionId id) { return id - Numbered; });
+  return basins;
+}
+
 /** `relief` has a margin of infinite height. */
 void
 BuildRelief(const Plane &       probability,
             const FeatureGrid & grid,
             double              smoothing,
             const Plane &       relief,
+            int                 threads,
             Arena &             scratch)
 {
   const Arena::Scope scope(scratch);
   const Box &        box = probability.box;
   const Index        width = box.Size(0);
   const Plane        rough = scratch.TakePlane(Grow(box, MarginOf(grid, smoothing)));
-  {
-    const Arena::Scope distanceScope(scratch);
-    float * const      distances = scratch.Take(box.Count());
-    const auto         distanceRow = [&](Index y, Index z) { return distances + (z * box.Size(1) + y) * width; };
-    ForEachRow(box, [&](Index y, Index z) {
-      const float * p = probability.At(0, y, z);
-      std::transform(p, p + width, distanceRow(y, z), [](float value) { return value > MembraneLevel ? 0 : Far; });
+  float * const      distances = relief.data; // It is not filled yet.
+  const auto         distanceRow = [&](Index y, Index z) { return distances + (z * box.Size(1) + y) * width; };
+  ShareRows(box, threads, [&](Index y, Index z) {
+    const float * p = probability.At(0, y, z);
+    std::transform(p, p + width, distanceRow(y, z), [](float value) { return value > MembraneLevel ? 0 : Far; });
+  });
+  SquaredDistances(distances, box.Size(), grid.step, nullptr, threads);
+  ShareRows(box, threads, [&](Index y, Index z) {
+    const float * p = probability.At(0, y, z);
+    std::transform(p, p + width, distanceRow(y, z), rough.At(0, y, z), [](float value, float squared) {
+      return value - Slope * std::sqrt(squared == Far ? 0 : squared);
     });
-    SquaredDistances(distances, box.Size(), grid.step);
-    ForEachRow(box, [&](Index y, Index z) {
-      const float * p = probability.At(0, y, z);
-      std::transform(p, p + width, distanceRow(y, z), rough.At(0, y, z), [](float value, float squared) {
-        return value - Slope * std::sqrt(squared == Far ? 0 : squared);
-      });
-    });
-  }
+  });
   MirrorMargins(rough, box.Size());
   Fill(relief, relief.box, Far);
-  Correlate(rough, GaussianKernel(smoothing, grid), box, relief, scratch);
+  const SeparableKernel bell = GaussianKernel(smoothing, grid);
+  for (const Box & band : Split(box, BandOf(box)))
+  {
+    Correlate(rough, bell, band, relief, scratch);
+  }
   ForEachRow(box, [&](Index y, Index z) { *relief.At(width, y, z) = Far; }); // Whole vectors were written.
 }
 } // namespace
@@ -57,26 +101,28 @@ BuildRelief(const Plane &       probability,
 Index
 BasinScratchBytes(const Box & box, const FeatureGrid & grid, double smoothing)
 {
-  // The relief, its rough form, and a plane for each pass of the smoothing but the last.
-  return static_cast<Index>((grid.dimensions + 1) * Arena::PlaneBytes(Grow(box, MarginOf(grid, smoothing))));
+  // The relief, its rough formor else the ids, and a band for each pass of the smoothing but the last.
+  const Vec3 margin = MarginOf(grid, smoothing);
+  const Box  band = Grow(Box::OfSize(BandOf(box)), { margin[0], margin[1], 0 });
+  return static_cast<Index>(2 * Arena::PlaneBytes(Grow(box, margin)) + 2 * Arena::PlaneBytes(band));
 }
 
 Partition
-FindBasins(const Plane & probability, const FeatureGrid & grid, double smoothing, Arena & scratch)
+FindBasins(const Plane & probability, const FeatureGrid & grid, double smoothing, int threads, Arena & scratch)
 {
   const Box & box = probability.box;
   const Index width = box.Size(0);
   const Index area = width * box.Size(1);
   const Plane relief = scratch.TakePlane(Grow(box, { 1, 1, grid.dimensions == 3 ? 1 : 0 }));
-  BuildRelief(probability, grid, smoothing, relief, scratch);
+  BuildRelief(probability, grid, smoothing, relief, threads, scratch);
 
   // Each voxel drains to its lowest neighbour. Of equals the earliest wins, so level ground drains too, and never in a
   // circle.
-  std::vector<RegionId> drains(box.Count());
-  const Index           across = grid.dimensions == 3 ? relief.sectionStride : 0;
-  const auto            down = static_cast<RegionId>(width);
-  const auto            deeper = static_cast<RegionId>(grid.dimensions == 3 ? area : 0);
-  ForEachRow(box, [&](Index y, Index z) {
+  auto * const drains = scratch.Take<RegionId>(box.Count());
+  const Index  across = grid.dimensions == 3 ? relief.sectionStride : 0;
+  const auto   down = static_cast<RegionId>(width);
+  const auto   deeper = static_cast<RegionId>(grid.dimensions == 3 ? area : 0);
+  ShareRows(box, threads, [&](Index y, Index z) {
     const float * row = relief.At(0, y, z);
     const auto    first = static_cast<RegionId>(z * area + y * width);
     RegionId *    out = &drains[first];
@@ -99,13 +145,6 @@ FindBasins(const Plane & probability, const FeatureGrid & grid, double smoothing
     }
   });
 
-  Partition basins{ std::vector<RegionId>(box.Count()), 0 };
-  for (RegionId i = 0; i < drains.size(); ++i)
-  {
-    const RegionId known = basins.ids[drains[i]];
-    RegionId &     id = basins.ids[known != 0 ? drains[i] : FindRoot(drains, i)];
-    basins.ids[i] = id = id == 0 ? ++basins.count : id;
-  }
-  return basins;
+  return NumberBasins(drains, box.Count());
 }
 } // namespace stackseg

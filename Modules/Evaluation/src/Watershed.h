@@ -12,14 +12,16 @@ constexpr float MembraneLevel = 0.5F;
 /** A region's id for each voxel of a box, in storage order. Ids run from 1 as they first appear. */
 struct Partition
 {
-  std::vector<RegionId> ids;
-  RegionId              count = 0;
+  RegionId * ids = nullptr;
+  Index      voxels = 0;
+  RegionId   count = 0;
 };
 
 /** Basins of a relief that rises with the probability and falls with the distance from the membranes. They end at
- *  every narrowing, so a gap in a membrane parts two basins too. The plane's box starts at 0. */
+ *  every narrowing, so a gap in a membrane parts two basins too. The plane's box starts at 0. The ids lie in
+ *  `scratch`. */
 Partition
-FindBasins(const Plane & probability, const FeatureGrid & grid, double smoothing, Arena & scratch);
+FindBasins(const Plane & probability, const FeatureGrid & grid, double smoothing, int threads, Arena & scratch);
 
 /** What FindBasins takes from its arena. */
 Index

@@ -337,7 +337,8 @@ ComputeFeatureImage(const FeatureStack & stack,
   Vec3 size = stack.TileSize();
   if (size[2] == 1) // Long rows keep the memory streaming, which is most of the work for a simple feature.
   {
-    size = { 512, std::clamp<Index>(8 * stack.Reach(mask != nullptr)[1], 32, size[1]), 1 };
+    const Index rows = std::clamp<Index>(8 * stack.Reach(mask != nullptr)[1], 16, size[1]);
+    size = { std::max<Index>(RoundUp((1 << 16) / rows / stack.Components(), MaxLanes), 256), rows, 1 };
   }
   const std::vector<Box> tiles = Split(output.box, size);
   const auto             count = static_cast<Index>(tiles.size());

@@ -119,6 +119,7 @@ private:
       if (!all.back().auxiliary && all.size() > 2 && Alike(all.back(), all[all.size() - 2]))
       {
         tiff.RequireReadable(all.back());
+        all.back().plainOffset = tiff.PlainOffset(all.back());
       }
     } while (tiff.Next());
 

@@ -219,6 +219,18 @@ TiffFile::RequireReadable(const TiffPage & page) const
   Locate(chunks - 1);
 }
 
+Index
+TiffFile::PlainOffset(const TiffPage & page) const
+{
+  const bool swapped = page.format.bits > 8 && TIFFIsByteSwapped(m_Handle) != 0;
+  if (!page.verbatim || page.planar || page.chunkHeight < page.height || swapped)
+  {
+    return 0;
+  }
+  const auto [offset, bytes] = Locate(0);
+  return bytes >= page.BandBytes() ? offset : 0;
+}
+
 std::pair<Index, Index>
 TiffFile::Locate(Index chunk) const
 {

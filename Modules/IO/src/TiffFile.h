@@ -27,6 +27,10 @@ struct TiffPage
   /** Rows can be read straight from the file. */
   bool verbatim = false;
 
+  /** Where the pixels lie, if they are one strip that needs no decoding; else 0. It spares reading the directory again.
+   */
+  Index plainOffset = 0;
+
   /** Marked as a reduced copy or a mask of another page. */
   bool auxiliary = false;
 
@@ -92,6 +96,10 @@ public:
   /** Throws unless the current page is of a supported kind, and its last pixels lie within the file. */
   void
   RequireReadable(const TiffPage & page) const;
+
+  /** TiffPage::plainOffset of the current page, which must be readable. */
+  Index
+  PlainOffset(const TiffPage & page) const;
 
   /** Where a strip or tile lies, as offset and length. Throws if it is absent. */
   std::pair<Index, Index>

@@ -39,6 +39,12 @@ void
 TiffRows::Read(const TiffPlane & plane, Index from, Index to, char * rows)
 {
   const TiffPage & page = *plane.page;
+  const Index      rowBytes = page.RowBytes(page.width);
+  if (page.plainOffset > 0)
+  {
+    m_File.Read(page.plainOffset + plane.shift + from * rowBytes, (to - from) * rowBytes, rows);
+    return;
+  }
   if (!m_Tiff || m_Mapped != ByScanline(page))
   {
     m_Mapped = ByScanline(page);
@@ -48,7 +54,6 @@ TiffRows::Read(const TiffPlane & plane, Index from, Index to, char * rows)
   try
   {
     m_Tiff->Select(page.offset);
-    const Index rowBytes = page.RowBytes(page.width);
     for (Index end = 0; from < to; rows += (end - from) * rowBytes, from = end)
     {
       const Index band = from / page.chunkHeight;

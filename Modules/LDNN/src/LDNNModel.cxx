@@ -67,8 +67,10 @@ struct Columns
         sums[k] += difference;
         squares[k] += difference * difference;
       }
-      std::transform(values, values + samples.columns, lows.begin(), lows.begin(), [](float a, float b) { return a < b ? a : b; });
-      std::transform(values, values + samples.columns, highs.begin(), highs.begin(), [](float a, float b) { return a > b ? a : b; });
+      std::transform(
+        values, values + samples.columns, lows.begin(), lows.begin(), [](float a, float b) { return a < b ? a : b; });
+      std::transform(
+        values, values + samples.columns, highs.begin(), highs.begin(), [](float a, float b) { return a > b ? a : b; });
     }
     for (const Index row : rows)
     {
@@ -81,11 +83,11 @@ struct Columns
     }
   }
 
-  const float * origins;
-  std::vector<double> sums;
-  std::vector<double> squares;
-  std::vector<float> lows;
-  std::vector<float> highs;
+  const float *              origins;
+  std::vector<double>        sums;
+  std::vector<double>        squares;
+  std::vector<float>         lows;
+  std::vector<float>         highs;
   std::vector<std::uint32_t> atLow; // How many rows have the least value.
   std::vector<std::uint32_t> atHigh;
 };
@@ -95,9 +97,9 @@ struct Columns
 std::pair<std::vector<float>, std::vector<float>>
 CentreAndScale(const Samples & samples, const std::vector<Index> & rows, bool scaleEachInput)
 {
-  const Columns columns(samples, rows);
-  const auto count = static_cast<double>(rows.size());
-  std::vector<float> centre;
+  const Columns       columns(samples, rows);
+  const auto          count = static_cast<double>(rows.size());
+  std::vector<float>  centre;
   std::vector<double> variances;
   for (Index k = 0; k < samples.columns; ++k)
   {
@@ -199,18 +201,18 @@ LDNNModel::Train(const Samples &        samples,
   SampleTable table;
   table.Reset(static_cast<Index>(rows.size()), samples.columns, outputs, options.seed);
   ParallelFor(CeilDivide(table.Rows(), RowsPerTask), threads, [&](Index task, int) {
-  std::vector<float> inputs(table.Stride());
-  for (Index i = task * RowsPerTask; i < std::min((task + 1) * RowsPerTask, table.Rows()); ++i)
-  {
-    for (Index k = 0; k < samples.columns; ++k)
+    std::vector<float> inputs(table.Stride());
+    for (Index i = task * RowsPerTask; i < std::min((task + 1) * RowsPerTask, table.Rows()); ++i)
     {
-      inputs[k] = (samples.features[rows[i] * samples.columns + k] - model.centre[k]) * scale[k];
+      for (Index k = 0; k < samples.columns; ++k)
+      {
+        inputs[k] = (samples.features[rows[i] * samples.columns + k] - model.centre[k]) * scale[k];
+      }
+      std::array<float, MaxClasses> targets{};
+      targets[model.classes.IndexOf(samples.labels[rows[i]])] = 1;
+      const double weight = samples.weights ? samples.weights[rows[i]] / totalWeight * table.Rows() : 1;
+      table.Store(i, inputs.data(), &targets[outputs == 1 ? 1 : 0], static_cast<float>(weight));
     }
-    std::array<float, MaxClasses> targets{};
-    targets[model.classes.IndexOf(samples.labels[rows[i]])] = 1;
-    const double weight = samples.weights ? samples.weights[rows[i]] / totalWeight * table.Rows() : 1;
-    table.Store(i, inputs.data(), &targets[outputs == 1 ? 1 : 0], static_cast<float>(weight));
-  }
   });
   NetworkOptions scaled = options;
   scaled.scaleEachInput = false;

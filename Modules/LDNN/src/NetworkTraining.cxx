@@ -254,11 +254,11 @@ double
 UsualEpochs(const SampleTable & table, int units)
 {
   constexpr double Usual = 40;
-  constexpr double LeastSamples = 1 << 20; // With fewer, a small table's boundary stays nearly straight.
+  constexpr double LeastSamples = 1 << 20;  // With fewer, a small table's boundary stays nearly straight.
   constexpr double MostMultiplyAdds = 1e11; // About a second. Wide networks learn in few passes.
   constexpr double Least = 3;
-  const auto rows = static_cast<double>(table.Rows());
-  const double affordable = MostMultiplyAdds / (rows * units * static_cast<double>(table.Stride()));
+  const auto       rows = static_cast<double>(table.Rows());
+  const double     affordable = MostMultiplyAdds / (rows * units * static_cast<double>(table.Stride()));
   return std::max(std::min(std::max(Usual, LeastSamples / rows), affordable), Least);
 }
 

@@ -95,5 +95,14 @@ def other_models(bench: Bench) -> None:
         )
 
 
+def long_stack(bench: Bench) -> None:
+    """Long enough for Dask's scheduling to count as little as on a real job."""
+    shape = (512, 1024, 1024)
+    compare(bench, "predict, long stack", "predict", shape, *inputs(bench, "predict", shape))
+
+
 JOBS = ("predict", "train", "cluster", "select", "cells", "evaluate", "convert")
-ROWS = {job: partial(on_every_shape, job) for job in JOBS} | {"models": partial(other_models)}
+ROWS = {job: partial(on_every_shape, job) for job in JOBS} | {
+    "models": partial(other_models),
+    "long": partial(long_stack),
+}

@@ -14,7 +14,7 @@ constexpr Index MaxRegionVoxels = (Index{ 1 } << 31) - 1;
 
 /** Follows `parents` to the element that is its own parent, and shortens the way for the next time. */
 inline RegionId
-FindRoot(std::vector<RegionId> & parents, RegionId element)
+FindRoot(RegionId * parents, RegionId element)
 {
   while (parents[element] != element)
   {
@@ -34,7 +34,11 @@ FillFromNearest(std::vector<RegionId> & section, Index width);
 /** Replaces each value, which must be 0 or infinite, with the squared distance to the nearest 0. `step` is a voxel's
  *  length along each axis. If `carried` isn't null, each voxel also takes that nearest voxel's entry in it. */
 void
-SquaredDistances(float * values, const Vec3 & size, const std::array<double, 3> & step, RegionId * carried = nullptr);
+SquaredDistances(float *                       values,
+                 const Vec3 &                  size,
+                 const std::array<double, 3> & step,
+                 RegionId *                    carried = nullptr,
+                 int                           threads = 1);
 } // namespace stackseg
 
 #endif

@@ -20,8 +20,8 @@ struct NetworkOptions
   /** The paper's dropout: each step trains half of the groups, and half of the members of each. */
   bool dropout = false;
 
-  /** Passes over the samples. By default 40: more for a small table, to see a million samples, and down to 3 for a large
-   *  one, to take about a second. With 0 the network is left at its k-means start. */
+  /** Passes over the samples. By default 40: more for a small table, to see a million samples, and down to 3 for a
+   * large one, to take about a second. With 0 the network is left at its k-means start. */
   std::optional<double> epochs;
 
   /** Adam's step at the start, for standardised inputs. It falls to zero. Sensible from 0.002 to 0.05. */

@@ -10,15 +10,14 @@ dependencies:
   - libhwy
   - cli11
   - nlohmann_json
+  - libjpeg-turbo
   - libtiff
-  - libdeflate
   - zlib
   - zlib-ng
   - isa-l
   - bzip2
   - expat
   - gtest
-  - benchmark
   - pytest
   - python=3.12
   - numpy

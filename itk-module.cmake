@@ -7,7 +7,6 @@ itk_module(
     ITKIOImageBase
     ITKIOMeta
     ITKIONIFTI
-    ITKJPEG
     ITKNIFTI
     ITKPNG
     ITKZLIB

@@ -2,6 +2,7 @@
 find_package(BZip2 REQUIRED)
 find_package(EXPAT REQUIRED)
 find_package(hwy REQUIRED)
+find_package(JPEG REQUIRED) # libtiff's. The copy in ITK 5.2 gives other colours than most programs do.
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TIFF 4.5 REQUIRED)

@@ -11,7 +11,7 @@ endforeach()
 target_link_libraries(
   StackSeg
   PUBLIC ${StackSeg_ITK_LIBRARIES}
-  PRIVATE BZip2::BZip2 EXPAT::EXPAT hwy::hwy nlohmann_json::nlohmann_json StackSeg::isal Threads::Threads TIFF::TIFF
+  PRIVATE BZip2::BZip2 EXPAT::EXPAT hwy::hwy JPEG::JPEG nlohmann_json::nlohmann_json StackSeg::isal Threads::Threads TIFF::TIFF
 )
 if(TARGET zlib-ng::zlib)
   target_link_libraries(StackSeg PRIVATE zlib-ng::zlib)

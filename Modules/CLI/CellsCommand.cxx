@@ -76,13 +76,13 @@ AddCellsCommand(CLI::App & app)
     ->type_name("PATH");
   AddForegroundOption(command, arguments->foreground, "The membranes' class, if the probability has several channels");
   AddClassesOption(command, arguments->channelValues);
-  command
-    .add_option(
-      "--threshold", options.threshold, "Cells are joined where their border's mean probability is below this")
+  AddNumberOption(
+    command, "--threshold", options.threshold, "Cells are joined where their border's mean probability is below this")
     ->capture_default_str();
-  command.add_option("--smoothing", options.smoothing, "Sigma in pixels; raise it for thick or noisy membranes")
+  AddNumberOption(command, "--smoothing", options.smoothing, "Sigma in pixels; raise it for thick or noisy membranes")
     ->capture_default_str();
-  command.add_option("--min-size", options.minSize, "Cells with fewer pixels inside their membrane join a neighbour")
+  AddNumberOption(
+    command, "--min-size", options.minSize, "Cells with fewer pixels inside their membrane join a neighbour")
     ->capture_default_str();
   command
     .add_option("--dimensions",

@@ -165,7 +165,7 @@ SaveFeatures(const CommonOptions & common, const Inputs & inputs, const ClusterM
     ImageWriter &        writer = files.Begin(i, opened.info.Like(ScalarType::Float32, stack.Components()));
     const Index          memory = std::min(common.EngineMemory(opened.heldBytes + writer.WorkingBytes()), 1024 * MiB);
     const auto           threads =
-      static_cast<int>(std::clamp<Index>(memory / 2 / stack.ScratchBytes(stack.TileSize(), true), 1, common.threads));
+      static_cast<int>(std::clamp<Index>(memory / 2 / FeatureImageScratchBytes(stack), 1, common.threads));
     for (const Box & band : SplitInStorageOrder(Box::OfSize(opened.info.shape.size), memory / 16 / stack.Components()))
     {
       const PixelBuffer pixels = store.Shape(ScalarType::Float32, stack.Components(), band);

@@ -56,16 +56,15 @@ AddFitOptions(CLI::App & command, ClusterOptions & options)
     { "2", "3" },
     [&settings](int i) { settings.dimensions = 2 + i; },
     "Work by sections or in 3D (default: 3D if the z step is within twice the pixel size)");
-  command
-    .add_option(
-      "--superpixel-size", settings.superpixelSize, "Width in pixels; 1 clusters each pixel (default: 16, or 9 in 3D)")
+  AddNumberOption(command,
+                  "--superpixel-size",
+                  settings.superpixelSize,
+                  "Width in pixels; 1 clusters each pixel (default: 16, or 9 in 3D)")
     ->type_name("N");
-  command
-    .add_option(
-      "--sample-size", settings.sampleSize, "Most superpixels to fit on (default: about 8,000, or 4,800 in 3D)")
-    ->type_name("N");
+  AddNumberOption(
+    command, "--sample-size", settings.sampleSize, "Most superpixels to fit on (default: about 8,000, or 4,800 in 3D)");
   const auto add = [&](const char * name, auto & value, const char * description) {
-    command.add_option(name, value, description)->capture_default_str()->type_name("N");
+    AddNumberOption(command, name, value, description)->capture_default_str();
   };
   add("--most-clusters", settings.mostClusters, "Highest number that --clusters auto tries");
   add("--compactness", settings.compactness, "Higher keeps superpixels closer to a grid");
@@ -113,7 +112,9 @@ InterpretClusterOptions(ClusterOptions & options)
   if (options.model.empty() && options.clusters != "auto")
   {
     int & clusters = options.settings.clusters;
-    if (!CLI::detail::lexical_cast(options.clusters, clusters) || clusters < 2 || clusters > MaxClusters)
+    if (std::string text = options.clusters; !Decimal(true)(text).empty() ||
+                                             !CLI::detail::lexical_cast(text, clusters) || clusters < 2 ||
+                                             clusters > MaxClusters)
     {
       throw UsageError(Text("--clusters must be auto or from 2 to ", MaxClusters, ", not ", options.clusters, "."));
     }

@@ -22,6 +22,18 @@ AddCommand(CLI::App &                                 app,
            const std::string &                        description,
            std::function<void(const CommonOptions &)> run);
 
+/** A transform for each numeric option. CLI11 alone reads 1,5 as 15, and 010 as 8. */
+CLI::Validator
+Decimal(bool whole);
+
+template <typename T>
+CLI::Option *
+AddNumberOption(CLI::App & command, const std::string & name, T & value, const std::string & description)
+{
+  const bool real = std::is_floating_point_v<T> || std::is_same_v<T, std::optional<double>>;
+  return command.add_option(name, value, description)->transform(Decimal(!real))->type_name("N");
+}
+
 /** --foreground */
 void
 AddForegroundOption(CLI::App & command, std::optional<std::int64_t> & foreground, const std::string & description);

@@ -5,6 +5,8 @@
 
 #include "itkMultiThreaderBase.h"
 
+#include <iomanip>
+
 namespace stackseg::cli
 {
 namespace
@@ -40,9 +42,8 @@ AddCommand(CLI::App &                                 app,
   common->threads = 0;
   CLI::App & command = *app.add_subcommand(name, description);
   for (CLI::Option * option : {
-         command.add_option("--threads", common->threads, "Threads to use (default: all cores)")
-           ->check(CLI::Range(1, int{ ITK_MAX_THREADS }).description(""))
-           ->type_name("N"),
+         AddNumberOption(command, "--threads", common->threads, "Threads to use (default: all cores)")
+           ->check(CLI::Range(1, int{ ITK_MAX_THREADS }).description("")),
          AddParsedOption(
            command,
            "--memory",
@@ -68,6 +69,24 @@ AddCommand(CLI::App &                                 app,
     run(*common);
   });
   return command;
+}
+
+CLI::Validator
+Decimal(bool whole)
+{
+  const auto rewrite = [whole](std::string & text) -> std::string {
+    try
+    {
+      text = whole ? std::to_string(ParseInteger(text)) : Text(std::setprecision(17), ParseReal(text));
+      return "";
+    }
+    catch (const UsageError & cause)
+    {
+      const std::string message = cause.what();
+      return message.substr(0, message.size() - 1); // Parse() adds a full stop.
+    }
+  };
+  return { rewrite, "" };
 }
 
 void

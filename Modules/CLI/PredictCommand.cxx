@@ -1,5 +1,6 @@
 #include "Commands.h"
 
+#include "stackseg/ClassNames.h"
 #include "stackseg/Document.h"
 #include "stackseg/Quantities.h"
 #include "stackseg/ScaledSegmenter.h"
@@ -86,14 +87,7 @@ ImageInfo
 LabelInfo(const ImageInfo & image, const Cascade & cascade)
 {
   ImageInfo info = image.Like(LabelType(cascade.classes.values));
-  for (int which = 0; which < cascade.classes.Count(); ++which)
-  {
-    if (cascade.classes.values[which] != 0)
-    {
-      info.segments.push_back(
-        { cascade.classes.values[which], cascade.styles[which].name, cascade.styles[which].colour });
-    }
-  }
+  info.segments = SegmentsOf(cascade);
   return info;
 }
 
@@ -125,6 +119,7 @@ Predict(const PredictArguments & arguments, const CommonOptions & common)
   for (std::size_t i = 1; i < inputs.Count(); ++i) // What would stop a later image stops the job now.
   {
     const auto image = inputs.OpenImage(i);
+    Segmenter::RequireSuits(cascade, image->Shape());
     SizeForModel(cascade, image->Shape(), arguments.scaleRule);
     ParseRegion(arguments.region, image->Shape().size);
     common.EngineMemory(modelBytes + image->WorkingBytes());

@@ -1,5 +1,6 @@
 #include "Commands.h"
 
+#include "stackseg/ClassNames.h"
 #include "stackseg/CascadeTraining.h"
 #include "stackseg/Document.h"
 #include "stackseg/Quantities.h"
@@ -86,19 +87,6 @@ private:
   std::deque<Companions> m_Labels;
 };
 
-void
-NameClasses(Cascade & cascade, const std::vector<Segment> & segments)
-{
-  for (const Segment & segment : segments)
-  {
-    const std::uint8_t which = cascade.classes.IndexOf(segment.value);
-    if (which != Classes::Unlabelled && !(cascade.classes.foreground && which == 0))
-    {
-      cascade.styles[which] = { segment.name, segment.colour };
-    }
-  }
-}
-
 std::string
 DescribeReport(const ClassifierReport & report)
 {
@@ -182,15 +170,6 @@ AddChoice(CLI::App &                                          command,
     ->transform(CLI::IsMember(words, CLI::ignore_case))
     ->type_name("");
 }
-
-void
-AddCount(CLI::App & command, const std::string & name, std::optional<int> & target, const std::string & description)
-{
-  const auto set = [&target](const std::string & text) {
-    target = static_cast<int>(std::clamp<Index>(ParseInteger(text), -1, 1 << 30));
-  };
-  command.add_option_function<std::string>(name, set, description)->type_name("N");
-}
 } // namespace
 
 void
@@ -228,21 +207,17 @@ AddTrainCommand(CLI::App & app)
                       training.symmetry,
                       { { "all", Symmetry::All }, { "mirror", Symmetry::Mirror }, { "none", Symmetry::None } },
                       "Flips and turns that leave labels true; default: mirror for upright photographs, else all");
-  AddCount(command, "--stages", training.stages, "Stages of the cascade, from 0 (one classifier) to 8");
-  AddCount(
+  AddNumberOption(command, "--stages", training.stages, "Stages of the cascade, from 0 (one classifier) to 8");
+  AddNumberOption(
     command, "--levels", training.levels, "Levels of the pyramid, from 1 to 8; each doubles how far context reaches");
-  AddCount(command, "--groups", training.groups, "Conjunctions in each network (N)");
-  AddCount(command, "--group-size", training.groupSize, "Half-spaces in each conjunction (M)");
+  AddNumberOption(command, "--groups", training.groups, "Conjunctions in each network (N)");
+  AddNumberOption(command, "--group-size", training.groupSize, "Half-spaces in each conjunction (M)");
   command.add_option("--features", training.features, "Replaces the preset's, as in patch:10,hog,gabor")
     ->type_name("F");
-  command.add_option("--min-gain", training.minimumGain, "Stop at a stage that gains less held-back F; default -0.005")
+  AddNumberOption(
+    command, "--min-gain", training.minimumGain, "Stop at a stage that gains less held-back F; default -0.005")
     ->type_name("G");
-  command
-    .add_option_function<std::string>(
-      "--seed",
-      [&training](const std::string & text) { training.seed = ParseInteger(text); },
-      "The same seed gives the same model; default 0")
-    ->type_name("N");
+  AddNumberOption(command, "--seed", training.seed, "The same seed gives the same model; default 0");
   command.footer("Example: stackseg train --image stack.tif --labels labels.tif --foreground 0 --model membranes.chm");
 }
 } // namespace stackseg::cli

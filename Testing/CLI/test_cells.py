@@ -59,3 +59,19 @@ def test_bad_input_leaves_no_output_and_harms_none(stackseg):
     Path("c.tif").write_text("a week's work")
     assert "--overwrite" in stackseg.fails(*command)
     assert Path("c.tif").read_text() == "a week's work"
+
+
+@pytest.mark.parametrize("dtype, top", [("uint8", 1), ("bool", 1), ("uint16", 255), ("int64", 255)])
+def test_a_probability_far_below_its_types_range_is_refused(stackseg, dtype, top):
+    walls = honeycomb(5)
+    tifffile.imwrite("truth.tif", walls, photometric="minisblack")
+    tifffile.imwrite("p.tif", (walls // 255 * top).astype(dtype), photometric="minisblack")
+    for command in [("cells", "--labels", "c.tif"), ("evaluate", "--truth", "truth.tif", "--foreground", 255)]:
+        assert "spans its type's range" in stackseg.fails(*command, "--probability", "p.tif")
+    assert not Path("c.tif").exists()
+
+
+def test_leading_zeros_are_not_octal(stackseg):
+    tifffile.imwrite("p.tif", honeycomb(1))
+    command = ("cells", "--probability", "p.tif", "--labels", "c.tif", "--overwrite", "--min-size")
+    assert stackseg.json(*command, "01000") == stackseg.json(*command, 1000) != stackseg.json(*command, 0o1000)

@@ -135,3 +135,25 @@ def test_the_least_memory_that_is_named_does_and_gives_the_same(stackseg, models
     assert names(".") == ["image.nrrd"]
     unlimited = predict(stackseg, models[2], "image.nrrd", *scale)
     assert_same(predict(stackseg, models[2], "image.nrrd", *scale, "--memory", least), unlimited)
+
+
+def test_labels_drawn_in_slicer_on_a_cut_out_tiff_keep_their_place(stackseg):
+    image, truth = discs((2, 90, 100))
+    save("image.tif", image)
+    stackseg("convert", "image.tif", "crop.tif", "--region", "6:86,8:88,:")
+    matrix = "-1;0;0;0;0;-1;0;0;0;0;1;0;0;0;0;1"
+    header = {
+        "space": "left-posterior-superior",
+        "space directions": np.eye(3),
+        "space origin": [0, 0, 0],
+        "Segment0_Name": "discs",
+        "Segment0_ID": "discs",
+        "Segment0_LabelValue": "1",
+        "Segment0_Layer": "0",
+        "Segmentation_ReferenceImageExtentOffset": "0 0 0",
+        "Segmentation_ConversionParameters": f"Reference image geometry|{matrix};0;79;0;79;0;1;|&",
+    }
+    nrrd.write("crop.seg.nrrd", truth[:, 8:88, 6:86], header, index_order="C")
+    stackseg("train", "--image", "crop.tif", "--labels", "crop.seg.nrrd", "--foreground", 1, "--model", "m.chm", *SMALL)
+    stackseg("predict", "--model", "m.chm", "--image", "image.tif", "--labels", "out.tif")
+    assert np.mean((tifffile.imread("out.tif") > 0) == truth) > 0.95

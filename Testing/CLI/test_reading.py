@@ -164,10 +164,52 @@ def test_ambiguous_axes_are_refused_with_a_way_out(stackseg):
         tiff.write(data[0])
         tiff.write(data[1])
     assert "2 separate images" in stackseg.fails("info", "two.ome.tif")
+    with tifffile.TiffWriter("overview.ome.tif") as tiff:
+        tiff.write(noise((12, 14)))
+        tiff.write(data[0])
+    assert "2 separate images" in stackseg.fails("info", "overview.ome.tif")
+    tifffile.imwrite("last.tif", noise((20, 30, 2)), **GREY, metadata={"axes": "YXC"})
+    assert "axes" in stackseg.fails("info", "last.tif")
+
+
+def test_channels_of_sections_that_were_written_one_by_one(stackseg):
+    data = noise((3, 2, 6, 7))
+    with tifffile.TiffWriter("a.tif") as tiff:
+        for section in data:
+            tiff.write(section, **GREY, metadata={"axes": "CYX"})
+    assert_same(pixels(stackseg, "a.tif"), np.moveaxis(data, 1, -1))
+
+
+@pytest.mark.parametrize("sections", [1, 2])
+def test_a_copied_description_is_named_as_a_cause(stackseg, sections):
+    description = "ImageJ=1.54f\nimages=6\nslices=6\n"
+    tifffile.imwrite("a.tif", noise((sections, 60, 70)), **GREY, description=description, metadata=None)
+    assert "another file's description" in stackseg.fails("info", "a.tif")
 
 
 @pytest.mark.parametrize(
-    "resolution, unit, expected", [(2e6, 3, 5), (2e6, 2, None), (1, 3, None), (72 / 2.54, 3, None), (5, 1, None)]
+    "header",
+    [
+        {"spacings": [4, 4, 50], "space dimension": 3, "space units": ["nm"] * 3},
+        {"space directions": np.diag([4, 4, 50]), "space dimension": 3, "units": ["nm"] * 3},
+    ],
+)
+def test_nrrd_units_in_the_other_field(stackseg, header):
+    nrrd.write("a.nrrd", noise((2, 3, 4)), header)
+    assert voxel_size(stackseg, "a.nrrd") == pytest.approx([4, 4, 50])
+
+
+@pytest.mark.parametrize(
+    "resolution, unit, expected",
+    [
+        (2e6, 3, 5),
+        (2e6, 2, None),
+        (1, 3, None),
+        (72 / 2.54, 3, None),
+        (144 / 2.54, 3, None),
+        (28, 3, None),
+        (5, 1, None),
+    ],
 )
 def test_only_a_real_resolution_is_a_pixel_size(stackseg, resolution, unit, expected):
     tifffile.imwrite("a.tif", noise((6, 7)), resolution=(resolution, resolution), resolutionunit=unit)

@@ -24,3 +24,19 @@ def test_info_gives_text_or_json(stackseg):
     assert "7×6×5" in stackseg("info", "a.tif").stdout
     info = stackseg.json("info", "a.tif")
     assert (info["size"], info["channels"], info["type"]) == ([7, 6, 5], 1, "uint16")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cells --probability p.tif --labels c.tif --smoothing",
+        "train --image i.tif --labels l.tif --model m.chm --min-gain",
+        "train --image i.tif --labels l.tif --model m.chm --stages",
+        "cluster --image i.tif --clusters 2 --labels c.tif -m",
+        "cluster --image i.tif --clusters 2 --labels c.tif --superpixel-size",
+        "cluster --image i.tif --labels c.tif --clusters",
+        "info a.tif --threads",
+    ],
+)
+def test_a_decimal_comma_is_never_dropped(stackseg, command):
+    assert "1,5" in stackseg.fails(*command.split(), "1,5", code=2)

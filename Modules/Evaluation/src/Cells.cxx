@@ -48,15 +48,17 @@ RequireSensible(const CellOptions & options, const ImageShape & shape)
   }
 }
 
-/** Reads the sections from `firstZ` into a plane whose box starts at 0. */
+/** Reads the sections from `firstZ` into a plane whose box starts at 0, and raises `highest` until it passes a half. */
 void
-ReadUnit(PixelSource & source, int channel, Index firstZ, const Plane & plane)
+ReadUnit(PixelSource & source, int channel, Index firstZ, const Plane & plane, float & highest)
 {
   for (const Box & piece : SplitInStorageOrder(plane.box.With(2, firstZ, firstZ + plane.box.Size(2)), PixelsPerFetch))
   {
     const PixelBuffer pixels = source.Fetch(piece);
     ForEachRow(piece, [&](Index y, Index z) {
-      ReadProbabilityRow(pixels, { 0, y, z }, piece.Size(0), channel, source.Shape().name, plane.At(0, y, z - firstZ));
+      float * const row = plane.At(0, y, z - firstZ);
+      ReadProbabilityRow(pixels, { 0, y, z }, piece.Size(0), channel, source.Shape().name, row);
+      highest = highest > 0.5F ? highest : std::max(highest, *std::max_element(row, row + piece.Size(0)));
     });
   }
 }
@@ -160,7 +162,11 @@ CellLabeller::Label(PixelSource &                                    probability
     for (Index i = 0; i < count; ++i)
     {
       scopes.emplace_back(slots[i].arena);
-      ReadUnit(probability, m_Options.channel, (start + i) * m_Depth, slots[i].probability);
+      ReadUnit(probability, m_Options.channel, (start + i) * m_Depth, slots[i].probability, m_Highest);
+    }
+    if (const ImageShape & shape = probability.Shape(); (start + count) * m_Depth == m_Whole.hi[2])
+    {
+      RequireFullScale(double{ m_Highest } * FullScale(shape.type), shape.type, shape.name);
     }
     ParallelFor(count, m_Options.threads, [&](Index i, int) {
       slots[i].cells = FindBasins(slots[i].probability, grid, m_Options.smoothing, m_Options.threads, slots[i].arena);

@@ -324,23 +324,22 @@ EvaluateProbability(const ScoredImages & images, const EvaluationOptions & optio
   LabelCensus        truth(options.rules);
   int                channels = 0;
   float              highestInteger = 0;
+  ScalarType         type = ScalarType::Float32;
   std::vector<float> values;
   ForEachScoredRow(images, PartOf(options.progress, 0, CensusShare), [&](const ScoredRow & row) {
     truth.Add(row.truth, row.width);
     channels = channels == 0 ? row.result.channels : channels;
     values.resize(row.width);
-    for (int c = 0; c < row.result.channels && row.result.type < ScalarType::Float32 && highestInteger <= 1; ++c)
+    type = row.result.type;
+    for (int c = 0; c < row.result.channels && row.result.type < ScalarType::Float32 &&
+                    highestInteger <= (SizeOf(type) > 1 ? 255 : 1);
+         ++c)
     {
       ReadRow(row.result, row.start, row.width, c, values.data());
       highestInteger = std::max(highestInteger, *std::max_element(values.begin(), values.end()));
     }
   });
-  if (highestInteger == 1)
-  {
-    throw Error(
-      images.resultName,
-      " holds only 0 and 1, but a probability in whole numbers spans its type's range. Give a mask as --labels.");
-  }
+  RequireFullScale(highestInteger, type, images.resultName);
 
   const Classes                   classes = Classes::Resolve(truth, images.truthName);
   const std::vector<std::int64_t> channelValues = ChannelValues(images, options, truth, channels);

@@ -123,7 +123,7 @@ public:
     basins.count = 0;
     for (RegionId basin = 1; basin < cells.size(); ++basin)
     {
-      RegionId & cell = cells[FindRoot(m_Parents.data(), basin)];
+      RegionId & cell = cells[FindRoot(m_Parents, basin)];
       cells[basin] = cell = cell == 0 ? ++basins.count : cell;
     }
     std::transform(basins.ids, basins.ids + basins.voxels, basins.ids, [&](RegionId id) { return cells[id]; });

@@ -2,10 +2,33 @@
 
 #include "stackseg/Error.h"
 
+#include <cmath>
 #include <limits>
 
 namespace stackseg
 {
+float
+FullScale(ScalarType type)
+{
+  return VisitType(type, [](auto zero) {
+    return std::is_integral_v<decltype(zero)> ? static_cast<float>(std::numeric_limits<decltype(zero)>::max()) : 1.0F;
+  });
+}
+
+void
+RequireFullScale(double highest, ScalarType type, const std::string & name)
+{
+  if (type >= ScalarType::Float32 || highest < 0.5 || highest > (SizeOf(type) > 1 ? 255.5 : 1.5))
+  {
+    return;
+  }
+  throw Error(name,
+              highest < 1.5 ? " holds only 0 and 1"
+                            : Text(" is ", NameOf(type), " and reaches only ", std::round(highest)),
+              ", but a probability in whole numbers spans its type's range. Save it as uint8 from 0 to 255, or as "
+              "floats from 0 to 1.");
+}
+
 void
 ReadProbabilityRow(const PixelBuffer & pixels,
                    const Vec3 &        start,
@@ -15,9 +38,7 @@ ReadProbabilityRow(const PixelBuffer & pixels,
                    float *             values)
 {
   constexpr float Rounding = 1e-3F; // Resampling and sums of classes overshoot a little.
-  const float     top = VisitType(pixels.type, [](auto zero) {
-    return std::is_integral_v<decltype(zero)> ? static_cast<float>(std::numeric_limits<decltype(zero)>::max()) : 1.0F;
-  });
+  const float     top = FullScale(pixels.type);
   const auto      isOutside = [top](float value) { return !((value >= -Rounding) & (value <= top + Rounding)); };
   ReadRow(pixels, start, count, channel, values);
   if (std::count_if(values, values + count, isOutside) > 0)

@@ -15,6 +15,15 @@ ReadProbabilityRow(const PixelBuffer & pixels,
                    const std::string & name,
                    float *             values);
 
+/** Throws if `highest`, the highest pixel of a whole image, shows it to be a mask or bytes in a wider type. Taken over
+ *  the type's range, either would read as no probability anywhere. */
+void
+RequireFullScale(double highest, ScalarType type, const std::string & name);
+
+/** The pixel that stands for certainty. */
+float
+FullScale(ScalarType type);
+
 /** Which channel is that of a class. `channelValues` has the class of each channel. */
 int
 ChannelOf(std::int64_t value, const std::vector<std::int64_t> & channelValues, const std::string & name);

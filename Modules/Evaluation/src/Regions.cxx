@@ -121,8 +121,8 @@ SeparatePatches(std::vector<RegionId> & section, Index width)
       parents[i] = continues ? parents[i - 1] : static_cast<RegionId>(i);
       if (row > 0 && section[i] == section[i - width] && !(continues && section[i] == section[i - width - 1]))
       {
-        const RegionId here = FindRoot(parents.data(), static_cast<RegionId>(i));
-        const RegionId above = FindRoot(parents.data(), static_cast<RegionId>(i - width));
+        const RegionId here = FindRoot(parents, static_cast<RegionId>(i));
+        const RegionId above = FindRoot(parents, static_cast<RegionId>(i - width));
         parents[std::max(here, above)] = std::min(here, above);
       }
     }

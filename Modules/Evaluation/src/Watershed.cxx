@@ -101,7 +101,7 @@ BuildRelief(const Plane &       probability,
 Index
 BasinScratchBytes(const Box & box, const FeatureGrid & grid, double smoothing)
 {
-  // The relief, its rough formor else the ids, and a band for each pass of the smoothing but the last.
+  // The relief, its rough form or else the ids, and a band for each pass of the smoothing but the last.
   const Vec3 margin = MarginOf(grid, smoothing);
   const Box  band = Grow(Box::OfSize(BandOf(box)), { margin[0], margin[1], 0 });
   return static_cast<Index>(2 * Arena::PlaneBytes(Grow(box, margin)) + 2 * Arena::PlaneBytes(band));

@@ -1,10 +1,10 @@
-// On ITK's libjpeg. ITK's own reader can't stream, and fills what a truncated file lacks with grey.
+// On libjpeg. ITK's own reader can't stream, and fills what a truncated file lacks with grey.
 #include "Picture.h"
 
 #include <csetjmp>
 #include <cstdio>
 
-#include "itk_jpeg.h"
+#include <jpeglib.h>
 
 namespace stackseg
 {

@@ -266,9 +266,21 @@ private:
     m_SpaceDimension = space.empty() ? Count("space dimension", 0) : withTime ? 4 : 3;
     const auto directions = List("space directions", m_Dimension);
     const auto spacings = List("spacings", m_Dimension);
-    const auto axisUnits = List("units", m_Dimension);
+    auto       axisUnits = List("units", m_Dimension);
     auto       spaceUnits = Items(Field("space units"));
     spaceUnits.resize(3);
+    for (std::size_t axis = 0; axis < m_Axes.size(); ++axis) // People pair either field with either kind of spacing.
+    {
+      std::string & unit = axisUnits[m_Axes[axis]];
+      if (Field("space units").empty())
+      {
+        spaceUnits[axis] = unit;
+      }
+      else if (Field("units").empty())
+      {
+        unit = spaceUnits[axis];
+      }
+    }
 
     // Lengths are kept in the first unit that is stated.
     const auto & units = Field("space directions").empty() ? axisUnits : spaceUnits;

@@ -39,6 +39,16 @@ ParseInteger(const std::string & text)
   throw UsageError("\"", text, "\" is not a whole number.");
 }
 
+double
+ParseReal(const std::string & text)
+{
+  if (const auto value = ToReal(text); value)
+  {
+    return *value;
+  }
+  throw UsageError("\"", text, "\" is not a number such as 0.5.");
+}
+
 Index
 ParseBytes(const std::string & text)
 {

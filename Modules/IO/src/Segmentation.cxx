@@ -173,14 +173,27 @@ PlaceByPosition(const ImageInfo & segmentation, const Geometry & image, double s
   return placement;
 }
 
+/** Whether the image that was segmented had no position in Slicer. */
+bool
+StartsAtZero(const Geometry & own, const Part & reference)
+{
+  bool atZero = own.direction == Geometry().direction;
+  for (int axis = 0; axis < 3; ++axis)
+  {
+    atZero =
+      atZero && std::abs(own.origin[axis] / own.spacing[axis] - static_cast<double>(reference.offset[axis])) < 0.1;
+  }
+  return atZero;
+}
+
 Placement
 Place(const Decoder & segmentation, const ImageInfo & image)
 {
   const ImageInfo & own = segmentation.info;
   const bool        drawnOnIt = segmentation.reference && segmentation.reference->wholeSize == image.shape.size;
   const bool        positioned = image.geometry.origin != Triple{} || image.geometry.direction != Geometry().direction;
-  // Slicer reads no voxel size from most TIFFs and lets the user move them, so only the indices can be trusted.
-  if (drawnOnIt && !positioned)
+  // Slicer reads no position from a TIFF, not even ours, and seldom a voxel size, so only the indices can be trusted.
+  if (drawnOnIt && (!positioned || StartsAtZero(own.geometry, *segmentation.reference)))
   {
     return { segmentation.reference->offset };
   }
@@ -230,6 +243,7 @@ public:
       m_Covered.lo[axis] = std::min(m_Placement.first[axis], last);
       m_Covered.hi[axis] = std::max(m_Placement.first[axis], last) + 1;
     }
+    info.clipped = !Box::OfSize(image.shape.size).Contains(m_Covered);
     if (Intersect(m_Covered, Box::OfSize(image.shape.size)).Empty())
     {
       throw Error(own.shape.name, " lies wholly outside ", image.shape.name, ". Was it drawn on another image?");

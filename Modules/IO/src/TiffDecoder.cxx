@@ -40,13 +40,14 @@ public:
     const std::string first = tiff.Tag<const char *>(TIFFTAG_IMAGEDESCRIPTION, "");
     const Index       skipped = ScanPages(tiff);
     tiff.Select(m_Pages[0].offset);
-    m_Description = InterpretDescription(ContentsOf(tiff, first));
+    const TiffContents contents = ContentsOf(tiff, first);
+    m_Description = InterpretDescription(contents);
     const TiffPage & page = m_Pages[0];
     if (m_Description.pages.empty() &&
         static_cast<double>(m_Description.sections * m_Description.channels) * static_cast<double>(PageBytes()) >
           static_cast<double>(m_File.Size() - tiff.Locate(0).first))
     {
-      throw Damaged(m_File.Name(), "it is too short for its ", m_Description.sections, " sections");
+      throw PagesMissing(contents, static_cast<double>(m_Description.sections * m_Description.channels));
     }
 
     m_Invert = content == Content::Image && page.photometric == PHOTOMETRIC_MINISWHITE;
@@ -163,7 +164,7 @@ private:
                                tiff.Tag<const char *>(TIFFTAG_IMAGEDESCRIPTION, firstDescription.c_str()),
                                page };
     contents.pageCount = static_cast<Index>(m_Pages.size());
-    // Programs that copy a stack's description into a file of one page put the directory behind the pixels.
+    // Most programs that copy a stack's description into a file of one page put the directory behind the pixels.
     contents.extensible = page.verbatim && !page.planar && page.offset < tiff.Locate(0).first;
     contents.resolution = { tiff.Tag<float>(TIFFTAG_XRESOLUTION, 0), tiff.Tag<float>(TIFFTAG_YRESOLUTION, 0) };
     contents.centimetres = tiff.Tag<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH) == RESUNIT_CENTIMETER;

@@ -27,9 +27,10 @@ VoxelSizeFromTags(const TiffContents & contents)
   {
     const double resolution = contents.resolution[axis];
     bool         meaningful = resolution > 0 && !IsBareOne(resolution);
-    for (const double dotsPerInch : { 72, 96, 100, 150, 200, 300, 600 })
+    for (const double dotsPerInch : { 72, 96, 100, 120, 144, 150, 180, 200, 240, 300, 400, 600, 1200 })
     {
-      meaningful = meaningful && std::abs(resolution * 2.54 / dotsPerInch - 1) > 1e-3;
+      meaningful = meaningful && std::abs(resolution * 2.54 / dotsPerInch - 1) > 1e-3 &&
+                   resolution != std::round(dotsPerInch / 2.54);
     }
     size[axis] = meaningful ? Tidied(1e7 / resolution) : 0;
   }
@@ -122,11 +123,13 @@ InterpretShaped(const TiffContents & contents)
   std::vector<double>                 lengths(shape.size());
   double                              inPage = 1;
   double                              planes = 1;
+  bool                                channelsInPlane = false;
   for (std::size_t i = shape.size(); i-- > 0;)
   {
     const double length = lengths[i] = shape[i].is_number_unsigned() ? shape[i].get<double>() : 0;
     if (inPage < static_cast<double>(page.width * page.height * page.samples))
     {
+      channelsInPlane = channelsInPlane || (axes[i] == 'c' && length > 1 && length != page.samples);
       inPage *= length;
       continue;
     }
@@ -137,6 +140,11 @@ InterpretShaped(const TiffContents & contents)
     }
   }
   const bool single = json.contains("truncated") && contents.pageCount == 1 && contents.extensible;
+  if (pageAxes.size() == 1 && pageAxes[0].first == 'c' && contents.pageCount % pageAxes[0].second == 0 && !single)
+  {
+    planes =
+      static_cast<double>(contents.pageCount); // Sections that were written one by one describe themselves alone.
+  }
   if (inPage != static_cast<double>(page.width * page.height * page.samples) || planes < 1 || planes > MaxPages ||
       (planes != static_cast<double>(contents.pageCount) && !single))
   {
@@ -147,7 +155,7 @@ InterpretShaped(const TiffContents & contents)
   result.channels = channel == pageAxes.end() ? 1 : channel->second;
   result.sections = static_cast<Index>(planes) / result.channels;
   const bool channelsLast = pageAxes.size() == 2 && pageAxes[1].first == 'c';
-  if (pageAxes.size() > (result.channels > 1 ? 2 : 1) || (single && channelsLast))
+  if (channelsInPlane || pageAxes.size() > (result.channels > 1 ? 2 : 1) || (single && channelsLast))
   {
     throw Error(contents.name,
                 Text(" has the shape ", Joined(lengths, "×"), ", and its axes can't be told apart as z and channels."),
@@ -180,8 +188,10 @@ SectionsOrTimePoints(const TiffContents & contents, Index sections, Index timePo
 Error
 PagesMissing(const TiffContents & contents, double described)
 {
-  return Damaged(
-    contents.name, "it has ", contents.pageCount, " pages, but its description calls for ", ExactText(described));
+  return Error(contents.name,
+               Text(" has ", contents.pageCount, " page(s), but its description calls for ", ExactText(described)),
+               ". Either it is damaged or incomplete, or it was saved with another file's description: then save it "
+               "without that.");
 }
 
 TiffDescription

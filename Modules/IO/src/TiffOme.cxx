@@ -161,9 +161,13 @@ InterpretOme(const TiffContents & contents)
     return result;
   }
 
-  for (std::size_t i = 1; i < document.pixels.size(); ++i) // Smaller images are previews.
+  for (std::size_t i = 1; i < document.pixels.size(); ++i)
   {
-    if (size(document.pixels[i], 'X') >= size(pixels, 'X'))
+    const Notes & other = document.pixels[i];
+    const Index   depth = size(other, 'Z') * size(other, 'T');
+    const bool    preview = size(other, 'X') < size(pixels, 'X') && (depth == 1 || depth == sections) &&
+                            size(other, 'C') <= std::max<Index>(size(pixels, 'C'), 4);
+    if (!preview)
     {
       throw Error(contents.name,
                   Text(" holds ", document.pixels.size(), " separate images."),

@@ -83,6 +83,7 @@ private:
   Index              m_Depth = 1;
   Index              m_UnitsAtOnce = 1;
   std::vector<Index> m_CellsBefore{ 0 };
+  float              m_Highest = 0; // Of the probabilities so far.
 };
 } // namespace stackseg
 

@@ -14,7 +14,7 @@ constexpr Index MaxRegionVoxels = (Index{ 1 } << 31) - 1;
 
 /** Follows `parents` to the element that is its own parent, and shortens the way for the next time. */
 inline RegionId
-FindRoot(RegionId * parents, RegionId element)
+FindRoot(std::vector<RegionId> & parents, RegionId element)
 {
   while (parents[element] != element)
   {

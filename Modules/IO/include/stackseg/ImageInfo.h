@@ -61,6 +61,9 @@ struct ImageInfo
   /** For people: "TIFF (ImageJ, LZW)". Writers ignore it. */
   std::string format;
 
+  /** For a segmentation that was placed on an image: whether its file reaches beyond that. */
+  bool clipped = false;
+
   /** An image on the same grid with other pixels, as outputs are. */
   ImageInfo
   Like(ScalarType type, int channels = 1) const;

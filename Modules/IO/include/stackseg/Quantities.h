@@ -10,6 +10,10 @@ namespace stackseg
 std::int64_t
 ParseInteger(const std::string & text);
 
+/** With a point before any decimals. */
+double
+ParseReal(const std::string & text);
+
 /** "512M", "1.5 GB" or "4gib", in powers of 1024. */
 Index
 ParseBytes(const std::string & text);

@@ -1,0 +1,31 @@
+#include "stackseg/ClassNames.h"
+
+namespace stackseg
+{
+void
+NameClasses(Cascade & cascade, const std::vector<Segment> & segments)
+{
+  for (const Segment & segment : segments)
+  {
+    const std::uint8_t which = cascade.classes.IndexOf(segment.value);
+    if (which != Classes::Unlabelled && !(cascade.classes.foreground && which == 0))
+    {
+      cascade.styles[which] = { segment.name, segment.colour };
+    }
+  }
+}
+
+std::vector<Segment>
+SegmentsOf(const Cascade & cascade)
+{
+  std::vector<Segment> segments;
+  for (int which = 0; which < cascade.classes.Count(); ++which)
+  {
+    if (cascade.classes.values[which] != 0)
+    {
+      segments.push_back({ cascade.classes.values[which], cascade.styles[which].name, cascade.styles[which].colour });
+    }
+  }
+  return segments;
+}
+} // namespace stackseg

@@ -105,3 +105,63 @@ def test_toolkit_images_come_back_with_their_geometry(stack, model, classes_mode
     image.SetSpacing([8e-6, 8e-6, 5e-5])
     with pytest.raises(stackseg.Error, match="8×8×50 nm.*resample=True"):
         stackseg.predict(model, image)
+
+
+def test_a_given_spacing_places_the_result(stack, classes_model, command):
+    stackseg.write("a.tif", stack.image, axes="zyx")
+    options = {"spacing": "4x4x50nm", "region": np.s_[1:3, 64:, 50:]}
+    command(
+        "predict", model=saved(classes_model), image="a.tif", labels="l.nrrd", spacing="4x4x50nm", region="50:,64:,1:3"
+    )
+    expected = stackseg.read("l.nrrd").geometry
+    for image in (sitk.GetImageFromArray(stack.image), itk.image_from_array(stack.image)):
+        result = stackseg.predict(classes_model, image, "labels", **options)
+        np.testing.assert_allclose([[*result.GetOrigin()], [*result.GetSpacing()]], [expected.origin, expected.spacing])
+    for image in (stackseg.read("a.tif"), stackseg.Image(stack.image, "zyx")):
+        geometry = stackseg.predict(classes_model, image, "labels", **options).geometry
+        np.testing.assert_allclose([geometry.origin, geometry.spacing], [expected.origin, expected.spacing])
+
+
+def saved(model):
+    model.save("m.chm")
+    return "m.chm"
+
+
+def test_a_last_axis_that_may_be_classes_must_be_named():
+    probability = np.zeros((40, 50, 5), np.uint8)
+    with pytest.raises(stackseg.Error, match='axes="yxc"'):
+        stackseg.write("p.tif", probability)
+    with pytest.raises(stackseg.Error, match='axes="yxc"'):
+        stackseg.cells(probability, foreground=1)
+    stackseg.write("p.tif", probability, axes="yxc")
+    assert stackseg.read("p.tif").axes == "yxc"
+
+
+def test_results_with_channels_first_can_be_given_back(stack, classes_model):
+    first, last = stack.image[:1], stack.image[0]
+    scores = stackseg.evaluate(
+        stack.classes[0], probability=stackseg.predict(classes_model, first, axes="cyx"), axes="cyx"
+    )
+    assert scores == stackseg.evaluate(stack.classes[0], probability=stackseg.predict(classes_model, last))
+    features = stackseg.texture_features(first, axes="cyx", features="gabor")
+    np.testing.assert_array_equal(
+        stackseg.cluster(first, 2, axes="cyx", feature_image=features),
+        stackseg.cluster(last, 2, feature_image=np.moveaxis(features, 0, -1)),
+    )
+
+
+def test_segments_pass_from_labels_to_the_model_and_its_labels(stack, command):
+    segments = [stackseg.Segment(int(value), f'a<{value} & "é"', [0.25, 0.5, 1]) for value in np.unique(stack.classes)]
+    stackseg.write("a.nrrd", stack.image)
+    stackseg.write("l.seg.nrrd", stackseg.Image(stack.classes, segments=segments))
+    model = stackseg.train(stackseg.read("a.nrrd"), stackseg.read_labels("l.seg.nrrd", "a.nrrd"), stages=0)
+    command("train", image="a.nrrd", labels="l.seg.nrrd", model="m.chm", stages=0)
+    assert model == stackseg.load("m.chm")
+    stackseg.write("out.seg.nrrd", stackseg.predict(model, stackseg.read("a.nrrd"), "labels"))
+    assert stackseg.read("out.seg.nrrd").segments == segments
+
+
+def test_select_takes_an_itk_image_of_doubles(textures):
+    features = stackseg.texture_features(textures[0], features="variance,gabor").astype(np.float64)
+    chosen = stackseg.select(itk.image_from_array(features, ttype=itk.VectorImage[itk.D, 2]), 3)
+    np.testing.assert_array_equal(itk.array_from_image(chosen.features), features[..., chosen.components])

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import dask.array as da
@@ -22,7 +23,7 @@ COMMAND = [sys.executable, "-m", "stackseg._zarr_command", "--model", "m.chm", "
 BLOCK = (1, 250, 320)
 
 
-def write_image(array, axes="zyx", zarr_format=3, nanometres=4, chunks=None):
+def write_image(array, axes="zyx", zarr_format=3, nanometres=4, chunks=None, **options):
     kinds = {"t": {"type": "time"}, "c": {"type": "channel"}}
     scale = [{"z": 0.05, "y": nanometres / 1000, "x": nanometres / 1000}.get(axis, 1) for axis in axes]
     transforms = [{"type": "scale", "scale": scale}, {"type": "translation", "translation": list(range(len(axes)))}]
@@ -33,7 +34,7 @@ def write_image(array, axes="zyx", zarr_format=3, nanometres=4, chunks=None):
     metadata = {"version": "0.5", "multiscales": [multiscale]}
     attributes = {"ome": metadata} if zarr_format == 3 else {"multiscales": [multiscale | {"version": "0.4"}]}
     group = zarr.open_group("in.zarr", mode="w", zarr_format=zarr_format, attributes=attributes)
-    group.create_array("0", data=array, chunks=chunks or (1,) * (len(axes) - 2) + (125, 160))
+    group.create_array("0", data=array, chunks=chunks or (1,) * (len(axes) - 2) + (125, 160), **options)
 
 
 def result():
@@ -102,7 +103,7 @@ def test_another_model_or_input_is_not_resumed(wide, model, classes_model, clien
     options = {"scheduler": client, "block": BLOCK}
     with pytest.raises(stackseg.Error, match="another model.*overwrite=True"):
         ome_zarr.predict(classes_model, "in.zarr", "out.zarr", **options)
-    with pytest.raises(stackseg.Error, match="another type"):
+    with pytest.raises(stackseg.Error, match="another type.*uint8"):
         ome_zarr.predict(model, "in.zarr", "out.zarr", dtype="uint16", **options)
     changed = wide.copy()
     changed[:, 250, 320] ^= 1  # In every block or its halo.
@@ -152,3 +153,26 @@ def test_a_lazy_array_on_the_cluster(wide, model, client):
     image = client.persist(da.from_array(wide[:2], (1, 200, 200)))
     lazy = stackseg.dask.predict(model, image, block=BLOCK)
     np.testing.assert_array_equal(client.compute(lazy).result(), stackseg.predict(model, wide[:2]))
+
+
+def test_overwriting_loses_nothing_by_mistake(wide, model, client):
+    write_image(wide[:2])
+    run = partial(ome_zarr.predict, model, target="out.zarr", scheduler=client, overwrite=True)
+    run("in.zarr")
+    earlier = result()
+    for memory in ("2GiG", "1K"):
+        with pytest.raises(stackseg.Error):
+            run("in.zarr", memory=memory)
+    with pytest.raises(stackseg.Error, match="is or holds the input"):
+        run(Path("out.zarr").resolve().as_uri())
+    Path("out.zarr/labels").mkdir()
+    with pytest.raises(stackseg.Error, match="holds labels"):
+        run("in.zarr")
+    assert earlier.any() and (result() == earlier).all()
+
+
+def test_a_sharded_input_gives_a_shard_for_each_block(wide, model, client):
+    write_image(wide[:2], chunks=(1, 50, 64), shards=(2, 250, 320))
+    ome_zarr.predict(model, "in.zarr", "out.zarr", scheduler=client, block=BLOCK)
+    assert len(list(Path("out.zarr/0/c").glob("*/*/*"))) == 8
+    np.testing.assert_array_equal(result(), stackseg.predict(model, wide[:2]))

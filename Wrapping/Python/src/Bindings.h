@@ -14,6 +14,15 @@ namespace stackseg::python
 {
 namespace py = pybind11;
 
+/** _images.Segment */
+using PlainSegments = std::vector<std::tuple<std::int64_t, std::string, std::optional<Triple>>>;
+
+std::vector<Segment>
+ToSegments(const PlainSegments & plain);
+
+py::list
+FromSegments(const std::vector<Segment> & segments);
+
 /** From three slices. */
 Box
 ToBox(const py::handle & slices);

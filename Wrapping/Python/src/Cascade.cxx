@@ -1,5 +1,6 @@
 #include "Bindings.h"
 
+#include "stackseg/ClassNames.h"
 #include "stackseg/CascadeSummary.h"
 #include "stackseg/CascadeTraining.h"
 #include "stackseg/ScaledSegmenter.h"
@@ -56,6 +57,7 @@ TakeTrainingOptions(Options & options)
 
 py::tuple
 TrainFromSources(const std::vector<std::array<py::handle, 3>> & sources,
+                 const PlainSegments &                          segments,
                  const py::dict &                               given,
                  const py::object &                             progress)
 {
@@ -78,6 +80,7 @@ TrainFromSources(const std::vector<std::array<py::handle, 3>> & sources,
                                    },
                                    [&](const std::string & note) { notes.push_back(note); } };
   Cascade cascade = Released([&] { return TrainCascade(pairs, training, resources, observer); });
+  NameClasses(cascade, ToSegments(segments));
   return py::make_tuple(std::move(cascade), reports, notes);
 }
 
@@ -171,6 +174,7 @@ BindCascade(py::module_ & core)
     .def("encode", [](const Cascade & cascade) { return py::bytes(cascade.Encode()); })
     .def("describe", [](const Cascade & cascade) { return Summary(cascade); })
     .def("label_type", [](const Cascade & cascade) { return NameOf(LabelType(cascade.classes.values)); })
+    .def("segments", [](const Cascade & cascade) { return FromSegments(SegmentsOf(cascade)); })
     .def("check",
          [](const Cascade & cascade, const py::object & source) {
            SizeForModel(cascade, ToShape(source.attr("shape")), ScaleRule::Refuse);

@@ -31,7 +31,8 @@ ReadWhole(ImageReader & reader, const py::object & allocate)
   return py::make_tuple(array,
                         shape.voxelSize,
                         py::make_tuple(geometry.spacing, geometry.origin, geometry.direction, geometry.unit),
-                        info.channelValues);
+                        info.channelValues,
+                        FromSegments(info.segments));
 }
 
 py::tuple
@@ -58,12 +59,14 @@ WriteImage(const std::filesystem::path &     path,
            const py::object &                source,
            const py::object &                place,
            const std::vector<std::int64_t> & classes,
+           const PlainSegments &             segments,
            bool                              overwrite,
            bool                              compress)
 {
   const auto reader = Open(source);
   ImageInfo  info = reader->Info();
   info.channelValues = classes;
+  info.segments = ToSegments(segments);
   if (Geometry & geometry = info.geometry; !place.is_none())
   {
     std::tie(geometry.spacing, geometry.origin, geometry.direction, geometry.unit) =
@@ -82,6 +85,29 @@ WriteImage(const std::filesystem::path &     path,
   writer.Commit();
 }
 } // namespace
+
+std::vector<Segment>
+ToSegments(const PlainSegments & plain)
+{
+  std::vector<Segment> segments;
+  for (const auto & [value, name, colour] : plain)
+  {
+    segments.push_back({ value, name, colour });
+  }
+  return segments;
+}
+
+py::list
+FromSegments(const std::vector<Segment> & segments)
+{
+  py::list plain;
+  for (const Segment & segment : segments) // A file's names need not be UTF-8.
+  {
+    plain.append(
+      py::make_tuple(segment.value, py::bytes(segment.name).attr("decode")("utf-8", "replace"), segment.colour));
+  }
+  return plain;
+}
 
 void
 BindFiles(py::module_ & core)

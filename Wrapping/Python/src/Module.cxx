@@ -35,6 +35,7 @@ PYBIND11_MODULE(_core, core)
   core.def("simd_targets", SimdTargets);
   core.def("simd_target", CurrentSimdTarget);
   core.def("pin_simd_target", PinSimdTarget);
+  core.def("parse_bytes", ParseBytes);
   core.def("parse_voxel_size", ParseVoxelSize);
   core.def("voxel_size_of_millimetres", VoxelSizeOfMillimetres);
   core.def("nanometres_in", NanometresIn);

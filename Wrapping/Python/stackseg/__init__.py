@@ -14,7 +14,7 @@ from ._clustering import Selection, cluster, fit_clusters, select, texture_featu
 from ._errors import Error
 from ._evaluation import cells, evaluate
 from ._files import read, read_labels, write
-from ._images import Geometry, Image
+from ._images import Geometry, Image, Segment
 from ._models import CHMModel, ClusterModel, Model, load
 from ._prediction import predict
 from ._training import train
@@ -29,6 +29,7 @@ __all__ = [
     "Error",
     "Geometry",
     "Image",
+    "Segment",
     "Model",
     "Selection",
     "cells",

@@ -50,7 +50,8 @@ class Job:
         if not isinstance(output, str | None):
             raise TypeError(f"output must be one name, not {output!r}.")
         (self.name,) = output_names(model, output)
-        self.model, self.shape, self.dtype, self.memory = model, volume.shape, dtype, memory
+        self.model, self.shape, self.dtype = model, volume.shape, dtype
+        self.memory = _core.parse_bytes(memory) if isinstance(memory, str) else memory
         self.output = model._output(self.name, dtype, self.shape)
         self.simd = _core.simd_target()
         self.deep = str(model.info["dimensions"]) == "3"

@@ -20,6 +20,7 @@ def evaluate(
     *,
     probability: Any = None,
     labels: Any = None,
+    axes: str | None = None,
     progress: Progress | None = None,
     **options: Unpack[EvaluationOptions],
 ) -> dict[str, Any]:
@@ -29,6 +30,7 @@ def evaluate(
         truth: True labels, or a list of such, whose pixels are pooled.
         probability: Of the `foreground`, or with a last axis for the classes.
         labels: In place of a probability.
+        axes: Of the result, if its channels aren't last.
         progress: As for `train`.
         **options: `foreground` and `unlabelled` as for `train`. `kind` says what labels hold: "mask", "classes",
             "clusters" or "cells". `classes` are those of a probability's channels, if not the truth's.
@@ -37,8 +39,8 @@ def evaluate(
         raise Error("give the result to score as either probability= or labels=.")
     pairs = []
     for suffix, one_truth, one_result in several("truth", truth, labels if probability is None else probability):
-        true = take(one_truth, f"the truth{suffix}").volume
-        result = take(one_result, f"the result{suffix}", like=true.axes.replace("c", ""))
+        true = take(one_truth, f"the truth{suffix}", like=axes and axes.replace("c", ""), channels=1).volume
+        result = take(one_result, f"the result{suffix}", axes, like=true.axes.replace("c", ""))
         if options.get("classes") is None:
             options["classes"] = result.classes
         pairs.append((true.source(), result.volume.source()))

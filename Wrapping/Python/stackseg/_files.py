@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._images import Geometry, Image, rearrange
+from ._images import Geometry, Image, Segment, rearrange
 from ._kinds import take
 from ._options import LabelRules, Path
 
@@ -14,10 +14,14 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-def _image(pixels: np.ndarray, voxel_size: list[float], geometry: Geometry, classes: list[int]) -> Image:
+def _image(
+    pixels: np.ndarray, voxel_size: list[float], geometry: Geometry, classes: list[int], segments: list[Segment]
+) -> Image:
     axes = "z" * (pixels.shape[0] > 1) + "yx" + "c" * (pixels.shape[-1] > 1)
     x, y, z = voxel_size
-    return Image(rearrange(pixels, "zyxc", axes), axes, (x, y, z), Geometry(*geometry), classes)
+    return Image(
+        rearrange(pixels, "zyxc", axes), axes, (x, y, z), Geometry(*geometry), classes, [*map(Segment._make, segments)]
+    )
 
 
 def read(path: Path) -> Image:
@@ -36,12 +40,14 @@ def read_labels(path: Path, image: Path, **rules: Unpack[LabelRules]) -> Image:
     return _image(*_core.read_labels(path, image, rules, np.empty))
 
 
-def write(path: Path, image: Image | np.ndarray, *, overwrite: bool = False, compress: bool = False) -> None:
+def write(
+    path: Path, image: Image | np.ndarray, *, axes: str | None = None, overwrite: bool = False, compress: bool = False
+) -> None:
     """Writes an image in the format that the extension names. The file appears only once it is complete."""
     if not isinstance(image, Image | np.ndarray):
         raise TypeError(f"image must be a stackseg.Image or an array, not {type(image).__name__}.")
     if not overwrite and os.path.lexists(path):
         raise FileExistsError(f"{path} already exists. Choose another name, or replace it with overwrite=True.")
-    given = take(image, "the image")
+    given = take(image, "the image", axes)
     geometry: Any = getattr(image, "geometry", None)
-    _core.write_image(path, given.volume.source(), geometry, given.classes, overwrite, compress)
+    _core.write_image(path, given.volume.source(), geometry, given.classes, given.segments, overwrite, compress)

@@ -15,6 +15,8 @@ UNKNOWN_SIZE: Triple = (0.0, 0.0, 0.0)
 
 # A last axis up to this long is taken for channels, such as RGB's.
 MOST_COLOURS = 4
+# A last axis up to this long, and the shortest, may be a probability's classes.
+MOST_CLASSES = 32
 
 
 class Geometry(NamedTuple):
@@ -24,6 +26,14 @@ class Geometry(NamedTuple):
     origin: Sequence[float]
     direction: Sequence[Sequence[float]]  # The unit vector of each axis.
     unit: float  # Nanometres in the unit of spacing and origin.
+
+
+class Segment(NamedTuple):
+    """What a label value is called, and how it is shown."""
+
+    value: int
+    name: str = ""
+    colour: Sequence[float] | None = None  # Red, green and blue from 0 to 1.
 
 
 @dataclass(eq=False)
@@ -38,6 +48,8 @@ class Image:
     geometry: Geometry | None = None
     #: For a probability, the label value that each channel stands for.
     classes: Sequence[int] = field(default_factory=list)
+    #: For labels, as a 3D Slicer segmentation has them.
+    segments: Sequence[Segment] = field(default_factory=list)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self.array.astype(dtype or self.array.dtype, copy=bool(copy))
@@ -82,11 +94,19 @@ def guess_axes(shape: Sequence[int], name: str, channels: int | None = None) -> 
     if len(shape) == 2:
         return "yx"
     coloured = len(shape) > 2 and (shape[-1] <= MOST_COLOURS or shape[-1] == channels)
-    if len(shape) == 3:
+    unclear = (
+        len(shape) == 3
+        and not coloured
+        and channels is None
+        and shape[-1] <= MOST_CLASSES
+        and shape[-1] < min(shape[:-1])
+    )
+    if len(shape) == 3 and not unclear:
         return "yxc" if coloured else "zyx"
     if len(shape) == 4 and coloured:
         return "zyxc"
-    raise Error(f'{name} has the shape {tuple(shape)}. Name its axes, as in axes="zyxc" or axes="czyx".')
+    examples = 'axes="yxc" or axes="zyx"' if len(shape) == 3 else 'axes="zyxc" or axes="czyx"'
+    raise Error(f"{name} has the shape {tuple(shape)}. Name its axes, as in {examples}.")
 
 
 def check_axes(axes: str, shape: Sequence[int], name: str) -> None:

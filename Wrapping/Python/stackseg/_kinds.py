@@ -8,15 +8,19 @@ import numpy as np
 
 from . import _core
 from ._errors import Error
-from ._images import UNKNOWN_SIZE, Image, Source, Triple, Volume, guess_axes, rearrange, result_axes
+from ._images import UNKNOWN_SIZE, Geometry, Image, Segment, Source, Triple, Volume, guess_axes, rearrange, result_axes
 
 Corner = Sequence[int]  # Of a result within its input: x, y, z.
+NANOMETRES_PER_MILLIMETRE = 1e6
 
 
 class Given:
     """An array that a user gave. Its subclasses stand for the other kinds of image."""
 
     classes: Sequence[int] = ()
+    segments: Sequence[Segment] = ()
+    #: The voxel size that the user gave in place of the image's own.
+    override: Triple = UNKNOWN_SIZE
     volume: Volume
 
     def __init__(self, image: Any) -> None:
@@ -31,13 +35,17 @@ class Given:
             )
         return self.image, None, UNKNOWN_SIZE
 
-    def dress(self, array: np.ndarray, axes: str, corner: Corner, classes: Sequence[int]) -> Any:
+    def dress(self, array: np.ndarray, axes: str, corner: Corner, **meaning: Any) -> Any:
         return array
 
-    def result(self, pixels: np.ndarray, corner: Corner = (0, 0, 0), classes: Sequence[int] = ()) -> Any:
-        """An image of this kind from the engine's pixels."""
+    def spacing(self, own: Sequence[float], unit: float = NANOMETRES_PER_MILLIMETRE) -> list[float]:
+        """That of a result."""
+        return [given / unit or length for length, given in zip(own, self.override, strict=False)]
+
+    def result(self, pixels: np.ndarray, corner: Corner = (0, 0, 0), **meaning: Any) -> Any:
+        """An image of this kind from the engine's pixels. `meaning` is a stackseg.Image's classes or segments."""
         axes = result_axes(self.volume.axes, pixels.shape[-1])
-        return self.dress(rearrange(pixels, "zyxc", axes), axes, corner, classes)
+        return self.dress(rearrange(pixels, "zyxc", axes), axes, corner, **meaning)
 
     def companion(self, image: Any, name: str) -> Source | None:
         """Labels or a mask, which have this image's axes without its channels."""
@@ -46,15 +54,20 @@ class Given:
 
 class _GivenImage(Given):
     def open(self, name: str) -> tuple[Any, str | None, Triple]:
-        self.classes = self.image.classes
+        self.classes, self.segments = self.image.classes, self.image.segments
         return self.image.array, self.image.axes, self.image.voxel_size
 
-    def dress(self, array: np.ndarray, axes: str, corner: Corner, classes: Sequence[int]) -> Any:
+    def dress(self, array: np.ndarray, axes: str, corner: Corner, **meaning: Any) -> Any:
         geometry = self.image.geometry
+        if geometry is None and any(corner):
+            spacing = [size / NANOMETRES_PER_MILLIMETRE or 1 for size in self.volume.voxel_size]
+            geometry = Geometry(spacing, [0, 0, 0], np.eye(3).tolist(), NANOMETRES_PER_MILLIMETRE)
         if geometry is not None:
-            shift = np.multiply(corner, geometry.spacing) @ np.asarray(geometry.direction)
-            geometry = geometry._replace(origin=(geometry.origin + shift).tolist())
-        return Image(array, axes, self.volume.voxel_size, geometry, list(classes))
+            spacing = self.spacing(geometry.spacing, geometry.unit)
+            shift = np.multiply(corner, spacing) @ np.asarray(geometry.direction)
+            geometry = geometry._replace(spacing=spacing, origin=(geometry.origin + shift).tolist())
+        lists = {name: list(values) for name, values in meaning.items()}
+        return Image(array, axes, self.volume.voxel_size, geometry, **lists)
 
 
 def _open_toolkit_image(array: np.ndarray, spacing: Sequence[float], name: str) -> tuple[Any, str, Triple]:
@@ -64,23 +77,30 @@ def _open_toolkit_image(array: np.ndarray, spacing: Sequence[float], name: str) 
     return array, axes, _core.voxel_size_of_millimetres([*spacing, 1][:3])
 
 
+def _placed(result: Any, given: Given, first_index: Corner) -> Any:
+    """Puts an image of either toolkit on the given image's grid."""
+    result.SetOrigin(given.image.GetOrigin())
+    result.SetSpacing(given.spacing(list(given.image.GetSpacing())))
+    result.SetDirection(given.image.GetDirection())
+    result.SetOrigin(result.TransformIndexToPhysicalPoint(first_index))
+    return result
+
+
 class _GivenITK(Given):
     def open(self, name: str) -> tuple[Any, str | None, Triple]:
         array = sys.modules["itk"].array_view_from_image(self.image)
         return _open_toolkit_image(np.asarray(array), list(self.image.GetSpacing()), name)
 
-    def dress(self, array: np.ndarray, axes: str, corner: Corner, classes: Sequence[int]) -> Any:
+    def dress(self, array: np.ndarray, axes: str, corner: Corner, **meaning: Any) -> Any:
         itk, dimensions = sys.modules["itk"], self.image.GetImageDimension()
         if "c" in axes:  # Left alone, ITK would take three channels for colours.
-            pixel = itk.ctype({"uint8": "unsigned char", "uint16": "unsigned short"}.get(array.dtype.name, "float"))
-            result = itk.image_from_array(array, ttype=itk.VectorImage[pixel, dimensions])
+            pixel = {"uint8": "unsigned char", "uint16": "unsigned short"}.get(array.dtype.name, "float")
+            array = array.astype(np.float32, copy=False) if pixel == "float" else array
+            result = itk.image_from_array(array, ttype=itk.VectorImage[itk.ctype(pixel), dimensions])
         else:
             result = itk.image_from_array(array)
         start = self.image.GetBufferedRegion().GetIndex()
-        result.SetOrigin(self.image.TransformIndexToPhysicalPoint([start[i] + corner[i] for i in range(dimensions)]))
-        result.SetSpacing(self.image.GetSpacing())
-        result.SetDirection(self.image.GetDirection())
-        return result
+        return _placed(result, self, [start[i] + corner[i] for i in range(dimensions)])
 
 
 class _GivenSimpleITK(Given):
@@ -88,12 +108,9 @@ class _GivenSimpleITK(Given):
         array = sys.modules["SimpleITK"].GetArrayViewFromImage(self.image)
         return _open_toolkit_image(array, self.image.GetSpacing(), name)
 
-    def dress(self, array: np.ndarray, axes: str, corner: Corner, classes: Sequence[int]) -> Any:
+    def dress(self, array: np.ndarray, axes: str, corner: Corner, **meaning: Any) -> Any:
         result = sys.modules["SimpleITK"].GetImageFromArray(array, isVector="c" in axes)
-        result.SetOrigin(self.image.TransformIndexToPhysicalPoint(corner[: self.image.GetDimension()]))
-        result.SetSpacing(self.image.GetSpacing())
-        result.SetDirection(self.image.GetDirection())
-        return result
+        return _placed(result, self, corner[: self.image.GetDimension()])
 
 
 def _kind_of(image: Any) -> type[Given]:
@@ -130,9 +147,12 @@ def take(
     if own_axes and axes and own_axes != axes:
         raise Error(f"{name} has the axes {own_axes!r}, not {axes!r}.")
     axes = own_axes or axes
+    if like and len(data.shape) != len(like):
+        like = like.replace("c", "")
     if axes is None and like and 0 <= len(data.shape) - len(like) <= 1:
-        axes = like + "c" * (len(data.shape) - len(like))
+        axes = like if "c" in like else like + "c" * (len(data.shape) - len(like))
     axes = axes or guess_axes(data.shape, name, data.shape[-1] if features else channels)
+    given.override = with_spacing(UNKNOWN_SIZE, spacing)
     given.volume = Volume(data, axes, name, with_spacing(voxel_size, spacing))
     return given
 

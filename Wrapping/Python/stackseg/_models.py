@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._errors import Error
-from ._images import Shape
+from ._images import Segment, Shape
 from ._options import Path
 
 
@@ -19,6 +19,7 @@ class Output(NamedTuple):
     dtype: np.dtype
     channels: int = 1
     classes: tuple[int, ...] = ()
+    segments: tuple[Segment, ...] = ()
 
 
 class Model:
@@ -85,7 +86,10 @@ class CHMModel(Model):
     def _describe_output(self, name: str, dtype: np.dtype, shape: Shape) -> Output:
         if name == "probability" and self.info["foreground"] is None:
             return Output(dtype, len(self.info["label_values"]), tuple(self.info["label_values"]))
-        return Output(np.dtype(self._engine.label_type()) if name == "labels" else dtype)
+        if name == "labels":
+            segments = tuple(map(Segment._make, self._engine.segments()))
+            return Output(np.dtype(self._engine.label_type()), segments=segments)
+        return Output(dtype)
 
 
 class ClusterModel(Model):
@@ -96,11 +100,12 @@ class ClusterModel(Model):
     _decode = _core.Clusters.decode
 
     def _describe_output(self, name: str, dtype: np.dtype, shape: Shape) -> Output:
+        numbers = tuple(range(1, self.info["clusters"] + 1))
         if name == "labels":
-            return Output(np.dtype("uint8"))
+            return Output(np.dtype("uint8"), segments=tuple(Segment(number, f"Cluster {number}") for number in numbers))
         if name == "superpixels":
             return Output(np.dtype("uint32" if self._engine.superpixel_count(shape) < 2**32 else "uint64"))
-        return Output(dtype, self.info["clusters"], tuple(range(1, self.info["clusters"] + 1)))
+        return Output(dtype, len(numbers), numbers)
 
 
 def load(path: Path) -> Model:

@@ -16,7 +16,7 @@ from ._options import Path
 
 def locate(store: Path) -> str:
     """A name that workers in other folders understand."""
-    name = os.fspath(store)
+    name = os.fspath(store).removeprefix("file://")
     return name.rstrip("/") if "://" in name else os.path.realpath(name)
 
 

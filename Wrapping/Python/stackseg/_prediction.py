@@ -69,14 +69,13 @@ def apply(
     names = output_names(model, output)
     arrays = segment(model, given.volume.source(), mask, box, names, dtype, options, progress)
     corner = [span.start for span in reversed(box)]
-    results = [
-        given.result(arrays[name], corner, model._output(name, dtype, given.volume.shape).classes) for name in names
-    ]
+    outputs = [(arrays[name], model._output(name, dtype, given.volume.shape)) for name in names]
+    results = [given.result(array, corner, classes=each.classes, segments=each.segments) for array, each in outputs]
     return results[0] if isinstance(output, str | None) else tuple(results)
 
 
 def feature_source(given: Given, feature_image: Any, name: str = "the feature image") -> Source:
-    return take(feature_image, name, like=given.volume.axes.replace("c", "")).volume.source()
+    return take(feature_image, name, like=given.volume.axes).volume.source()
 
 
 @overload

@@ -34,6 +34,14 @@ def _existing(store: str) -> dict[str, Any] | None:
     return note
 
 
+def _require_all_ours(store: str) -> None:
+    local = "://" not in store
+    names = [path.name for path in pathlib.Path(store).iterdir()] if local else zarr.open_group(store, mode="r").keys()
+    for name in names:
+        if name not in ("0", LEDGER, "zarr.json") and not name.startswith(".") and not name.endswith(".partial"):
+            raise Error(f"{store} holds {name}, which StackSeg didn't write. Choose another name, or move that away.")
+
+
 class Result:
     """Each finished block leaves a digest of all that it was made from, so a changed input can't be resumed."""
 
@@ -51,17 +59,23 @@ class Result:
         }
         self.note = json.loads(json.dumps(note))
 
-    def open(self, blocks: int, chunk: list[int], zarr_format: Any, overwrite: bool) -> np.ndarray:
+    def open(self, blocks: int, chunk: list[int], zarr_format: Any, sharded: bool, overwrite: bool) -> np.ndarray:
         """Makes the arrays, or takes over those of an interrupted job. Returns each block's digest, or zeros."""
         earlier = _existing(self.store)
         if earlier is None or overwrite:
+            if earlier is not None:
+                _require_all_ours(self.store)
             notes = {"stackseg": self.note}
             mode: Any = "w-" if earlier is None else "w"
             group = zarr.open_group(self.store, mode=mode, zarr_format=zarr_format, attributes=notes)
         elif earlier.get("complete"):
             raise Error.from_engine(f"{self.store} already exists, and is complete. {START_AGAIN}")
         elif changed := [key for key, value in self.note.items() if earlier.get(key) != value]:
-            raise Error.from_engine(f"{self.store} was begun with another {changed[0]}. {START_AGAIN}")
+            name, way_out = changed[0], START_AGAIN
+            if name in ("simd", "type", "block"):
+                value = "x".join(map(str, earlier[name][::-1])) if name == "block" else earlier[name]
+                way_out = f"To resume it, give --{name} {value}."
+            raise Error.from_engine(f"{self.store} was begun with another {name}. {way_out}")
         else:
             group = zarr.open_group(self.store, mode="r+")
 
@@ -74,11 +88,13 @@ class Result:
             min(own, side) if side % own == 0 or side == length else side
             for own, side, length in zip(chunk, self.block, self.job.shape.size, strict=True)
         ]
+        shard = [-(-side // own) * own for own, side in zip(chunk, self.block, strict=True)]
         version_3 = group.metadata.zarr_format == 3
         self.array = group.require_array(
             "0",
             shape=along_axes(self.job.shape.size, self.job.output.channels),
             chunks=along_axes(chunk, 1),
+            shards=along_axes(shard, 1) if sharded else None,
             dtype=self.job.output.dtype,
             fill_value=0,
             compressors=ZstdCodec(level=1) if version_3 else numcodecs.Zstd(level=1),
@@ -102,6 +118,12 @@ class Result:
     def verify(self, digest: bytes, input_box: Box, *measured: Statistics) -> None:
         if self._read(input_box, list(measured))[2] != digest:
             raise Error.from_engine(f"{self.store} was begun with another input than {self.image.name}. {START_AGAIN}")
+
+    def replaces_another(self) -> bool:
+        return _existing(self.store) is not None
+
+    def rehearse(self, box: Box, input_box: Box, *measured: Statistics) -> None:
+        self.job.segment(box, input_box, *self._read(input_box, list(measured))[:2])
 
     def fill(self, number: int, box: Box, input_box: Box, *measured: Statistics) -> None:
         pixels, statistics, digest = self._read(input_box, list(measured))

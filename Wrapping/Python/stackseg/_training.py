@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from . import _core
+from ._images import Segment
 from ._kinds import several, take
 from ._models import CHMModel
 from ._options import Progress, TrainingOptions
@@ -36,11 +37,12 @@ def train(
     Returns:
         The model. Its `report` has each classifier's held-back F, and notes on what was chosen from the data.
     """
-    triples = []
+    triples, segments = [], list[Segment]()
     for suffix, one_image, one_labels, one_mask in several("image", image, labels, mask):
         given = take(one_image, f"the image{suffix}", axes, spacing)
         truth = take(one_labels, f"the label image{suffix}", like=given.volume.axes.replace("c", ""))
         triples.append((given.volume.source(), truth.volume.source(), given.companion(one_mask, f"the mask{suffix}")))
-    cascade, scores, notes = _core.train(triples, options, progress)
+        segments += truth.segments
+    cascade, scores, notes = _core.train(triples, segments, options, progress)
     classifiers = [dict(zip(("stage", "level", "top_down", "held_back_f"), each, strict=True)) for each in scores]
     return CHMModel(cascade, {"classifiers": classifiers, "notes": notes})

@@ -4,6 +4,7 @@ import copy
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 from distributed import Client, Future, LocalCluster, as_completed
@@ -113,19 +114,23 @@ def predict(
     result = Result(store, job, volume, size, source.result_axes(job.output.channels))
 
     with _connect(scheduler, workers or min(_core.default_threads(), len(blocks))) as client:
-        digests = result.open(len(blocks), chunk, source.zarr_format, overwrite)
-        finished = [i for i, digest in enumerate(digests) if digest.any()]
-        missing = [i for i, digest in enumerate(digests) if not digest.any()]
-
-        # As a task's result, unlike scattered data, it outlives the worker that holds it.
-        shared = client.submit(copy.copy, result, pure=False)
 
         def submit(method: Any, arguments: Sequence[tuple[Any, ...]]) -> list[Future]:
             name = f"stackseg-{method.__name__}-{uuid.uuid4().hex}"
+            # As a task's result, unlike scattered data, it outlives the worker that holds it.
+            shared = client.submit(copy.copy, copy.copy(result), pure=False)
             return [client.submit(method, shared, *each, key=(name, i)) for i, each in enumerate(arguments)]
 
+        open_result = partial(result.open, len(blocks), chunk, source.zarr_format, source.array.shards is not None)
+        rehearsing = overwrite and result.replaces_another()
+        digests = None if rehearsing else open_result(overwrite)
         measured = submit(Result.measure, [(survey,) for survey in surveys])
         inputs = [(input_box, *(measured[i] for i in need)) for (_, input_box), need in zip(blocks, needs, strict=True)]
+        if digests is None:  # The earlier result stays until this job is known to run.
+            _wait(client, submit(Result.rehearse, [(blocks[0][0], *inputs[0])]), lambda _: None)
+            digests = open_result(overwrite)
+        finished = [i for i, digest in enumerate(digests) if digest.any()]
+        missing = [i for i, digest in enumerate(digests) if not digest.any()]
         _wait(client, submit(Result.verify, [(digests[i].tobytes(), *inputs[i]) for i in finished]), lambda _: None)
         _wait(
             client,

@@ -1,5 +1,6 @@
 #include "Learner.h"
 
+#include "stackseg/ClassNames.h"
 #include "stackseg/CascadeTraining.h"
 #include "stackseg/Error.h"
 
@@ -68,13 +69,7 @@ Train(const Scene & scene, const Tiles & tiles, const std::vector<Segment> & bru
     options,
     { DefaultThreads(), DefaultMemoryBudget() },
     { progress, {}, {} });
-  for (const Segment & brush : brushes)
-  {
-    if (const std::uint8_t which = cascade.classes.IndexOf(brush.value); which != Classes::Unlabelled)
-    {
-      cascade.styles[which] = { brush.name, brush.colour };
-    }
-  }
+  NameClasses(cascade, brushes);
   return std::make_shared<Cascade>(std::move(cascade));
 }
 } // namespace

@@ -30,7 +30,8 @@ AddFileOptions(CLI::App & app, SceneOptions & scene)
   add("--typicality", Layer::Typicality, "From stackseg cluster");
   add("--truth", Layer::Truth, "Labels to compare the others with");
   cli::AddForegroundOption(app, scene.truthRules.foreground, "The truth's value for what a probability or mask shows");
-  app.add_option("--unlabelled", scene.truthRules.unlabelled, "The truth's value where it is unknown")->type_name("V");
+  cli::AddNumberOption(app, "--unlabelled", scene.truthRules.unlabelled, "The truth's value where it is unknown")
+    ->type_name("V");
   cli::AddClassesOption(app, scene.channelValues);
   cli::AddSpacingOption(app, scene.voxelSize);
   app.add_option("--model", scene.model, "Predict what is in view with this model")->type_name("PATH");
@@ -45,13 +46,12 @@ AddViewOptions(CLI::App & app, Arguments & arguments)
     ->type_name("PATH");
   app.add_option("--save-model", viewer.savedModel, "Where s saves a model (default: beside the strokes)")
     ->type_name("OUT");
-  app.add_option("--section", viewer.section, "The first section to show, from 0")->type_name("Z");
-  app.add_option("--zoom", viewer.zoom, "Screen pixels per voxel (default: fit)")
-    ->check(CLI::Range(1e-6, 64.0).description(""))
-    ->type_name("N");
+  cli::AddNumberOption(app, "--section", viewer.section, "The first section to show, from 0")->type_name("Z");
+  cli::AddNumberOption(app, "--zoom", viewer.zoom, "Screen pixels per voxel (default: fit)")
+    ->check(CLI::Range(1e-6, 64.0).description(""));
   app.add_option("--overlay", viewer.overlay, "The first overlay, such as labels, model-errors or none")
     ->type_name("NAME");
-  app.add_option("--class", viewer.chosenClass, "Show this class alone")->type_name("V");
+  cli::AddNumberOption(app, "--class", viewer.chosenClass, "Show this class alone")->type_name("V");
   app.add_flag("--orthogonal", viewer.orthogonal, "Show the xz and yz planes too");
   app.add_flag("--surface", viewer.surface, "Show those, and the class in 3D");
   app.add_option("--size", viewer.size, "Of the window, in pixels (default: 1280x900)")

@@ -5,7 +5,10 @@
 #include "stackseg/Error.h"
 
 #include <fstream>
-#include <utility>
+
+#ifndef _WIN32
+#  include <sys/file.h>
+#endif
 
 namespace stackseg::view
 {
@@ -15,6 +18,28 @@ namespace
 {
 constexpr std::size_t BrushCount = 9;
 constexpr std::size_t MostLoadedTiles = 256 * MiB / sizeof(Tile);
+
+Path
+JournalOf(Path path)
+{
+  return path += ".unsaved";
+}
+
+/** Null if there is no such file, or a running viewer has it. */
+Claim
+ClaimJournal(const Path & journal)
+{
+#ifdef _WIN32
+  return { fs::exists(journal) ? stdin : nullptr, [](std::FILE *) { return 0; } }; // An open file couldn't be replaced.
+#else
+  Claim claim(std::fopen(journal.c_str(), "r"), [](std::FILE * file) { return std::fclose(file); });
+  if (claim && flock(fileno(claim.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+  {
+    claim.reset();
+  }
+  return claim;
+#endif
+}
 
 /** A journal has this line, then a line for each changed tile: its key, then runs as value and length. */
 std::string
@@ -70,7 +95,7 @@ FreeName(const Path & path)
   const std::string stem = path.extension() == ".chm" ? path.stem().string() : StemOf(path);
   const std::string extension = path.filename().string().substr(stem.size());
   Path              name = path;
-  for (int number = 2; fs::exists(name); ++number)
+  for (int number = 2; fs::exists(name) || fs::exists(JournalOf(name)); ++number)
   {
     name.replace_filename(Text(stem, "-", number, extension));
   }
@@ -122,6 +147,7 @@ StrokeFile::Load()
   const auto reader = inputs.OpenCompanion(inputs.Pair(m_Path), 0, image, Content::Labels);
   RequireCovers(reader->Shape(), image.shape);
   m_Brushes = reader->Info().segments;
+  m_Clipped = reader->Info().clipped;
   for (const Segment & segment : m_Brushes)
   {
     m_ValuesInFile.insert(segment.value);
@@ -174,14 +200,15 @@ StrokeFile::Load()
 Path
 StrokeFile::Journal() const
 {
-  return Path(m_Path) += ".unsaved";
+  return JournalOf(m_Path);
 }
 
 Tiles
 StrokeFile::Recover()
 {
   Tiles tiles = m_Saved;
-  if (!fs::exists(Journal()))
+  m_Journal = ClaimJournal(Journal());
+  if (!m_Journal)
   {
     return tiles;
   }
@@ -197,8 +224,24 @@ StrokeFile::Recover()
     throw Error(Journal().string(),
                 " is damaged, or holds strokes for another image. Move it away, or choose other --strokes.");
   }
-  m_OwnsJournal = true;
   return tiles;
+}
+
+std::vector<Path>
+StrokeFile::RecoverableSiblings() const
+{
+  const std::string prefix = StemOf(m_Path) + "-";
+  std::vector<Path> siblings;
+  std::error_code   unreadable;
+  for (const fs::directory_entry & entry : fs::directory_iterator(fs::absolute(m_Path).parent_path(), unreadable))
+  {
+    const Path name = entry.path().filename();
+    if (name.extension() == ".unsaved" && name.string().rfind(prefix, 0) == 0 && ClaimJournal(entry.path()))
+    {
+      siblings.push_back(m_Path.parent_path() / name.stem());
+    }
+  }
+  return siblings;
 }
 
 void
@@ -208,6 +251,11 @@ StrokeFile::Keep(const Tiles & tiles)
   {
     DropJournal();
     return;
+  }
+  if (!m_Journal && fs::exists(Journal()))
+  {
+    m_Path = FreeName(m_Path);
+    m_Saved.clear();
   }
   std::string text = JournalHeading(m_Scene.Info().shape.size) + '\n';
   for (const auto & [key, tile] : m_Saved)
@@ -221,15 +269,16 @@ StrokeFile::Keep(const Tiles & tiles)
   }
   AtomicFile file(Journal(), true);
   WriteBytes(file, text);
-  m_OwnsJournal = true;
+  m_Journal = ClaimJournal(Journal());
 }
 
 void
 StrokeFile::DropJournal()
 {
-  if (std::exchange(m_OwnsJournal, false))
+  if (m_Journal)
   {
     fs::remove(Journal());
+    m_Journal.reset();
   }
 }
 
@@ -237,12 +286,13 @@ void
 StrokeFile::Save(const Tiles & tiles)
 {
   const bool changedByOthers = fs::exists(m_Path) && fs::last_write_time(m_Path) != m_Written;
-  const Path path = changedByOthers ? FreeName(m_Path) : m_Path;
+  const Path path = changedByOthers || m_Clipped ? FreeName(m_Path) : m_Path;
   WriteCopy(path, tiles);
   DropJournal();
   m_Path = path;
   m_Written = fs::last_write_time(path);
   m_Saved = tiles;
+  m_Clipped = false;
 }
 
 void

@@ -4,11 +4,17 @@
 #include "Scene.h"
 #include "Strokes.h"
 
+#include <cstdio>
+
 namespace stackseg::view
 {
-/** `path` if nothing has that name, else the first free one of "stem-2.ext", "stem-3.ext" and so on. */
+/** `path` if nothing has that name or keeps a journal for it, else the first free one of "stem-2.ext", "stem-3.ext" and
+ * so on. */
 Path
 FreeName(const Path & path);
+
+/** An open file, locked until it is closed or the process ends. */
+using Claim = std::unique_ptr<std::FILE, int (*)(std::FILE *)>;
 
 /** The label image that strokes are saved to, and a journal beside it of those that aren't saved yet. The journal is
  *  written after every stroke, so that they outlive a crash, a kill or a lost display. */
@@ -31,9 +37,13 @@ public:
     return m_Brushes;
   }
 
-  /** What was saved, with the changes in a journal that an earlier run left. */
+  /** What was saved, with the changes in a journal that an earlier run left. A running viewer's is left alone. */
   Tiles
   Recover();
+
+  /** Files like "stem-2.ext" whose journals earlier runs left. */
+  std::vector<Path>
+  RecoverableSiblings() const;
 
   bool
   IsSaved(const Tiles & tiles) const
@@ -41,14 +51,14 @@ public:
     return tiles == m_Saved;
   }
 
-  /** Brings the journal up to date. */
+  /** Brings the journal up to date. Takes a new name if another viewer keeps one under this name. */
   void
   Keep(const Tiles & tiles);
 
   void
   DropJournal();
 
-  /** Takes a new name if another program has written the file meanwhile. */
+  /** Takes a new name if another program has written the file meanwhile, or if it holds more than this image. */
   void
   Save(const Tiles & tiles);
 
@@ -68,7 +78,8 @@ private:
   std::vector<Segment>            m_Brushes;
   std::set<std::int64_t>          m_ValuesInFile;
   std::filesystem::file_time_type m_Written;
-  bool                            m_OwnsJournal = false;
+  bool                            m_Clipped = false;
+  Claim                           m_Journal{ nullptr, nullptr }; // Null unless the journal is ours.
 };
 } // namespace stackseg::view
 

@@ -76,6 +76,10 @@ Viewer::Viewer(const ViewerOptions & options)
   {
     Say("Recovered strokes that were not saved last time. Press s to save them.");
   }
+  for (const Path & sibling : m_StrokeFile.RecoverableSiblings())
+  {
+    Say("Unsaved strokes from an earlier run open with --strokes " + sibling.string());
+  }
   Ask();
 }
 

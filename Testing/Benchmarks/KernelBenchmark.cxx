@@ -55,7 +55,7 @@ HWY_EXPORT(KeepBusy);
 
 namespace
 {
-constexpr Index Width = 192; // Of the cascade's blocks.
+constexpr Index Width = 512; // Of the cascade's blocks.
 
 /** `kernel` returns its operations. A multiply-add counts two; a minimum, a division or a root counts one. */
 double

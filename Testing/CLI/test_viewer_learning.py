@@ -1,5 +1,6 @@
 """Painting, training and saving in the real window under Xvfb."""
 
+import fcntl
 from pathlib import Path
 
 import nrrd
@@ -183,3 +184,39 @@ def test_strokes_that_cannot_be_saved_are_copied_elsewhere(view, bright, monkeyp
         window.wait_for_text("A copy of the strokes")
         window.expect({NOTICE: ALERT})
     assert nrrd.read("s.seg.nrrd")[0].any()
+
+
+def test_saving_on_a_cut_out_spares_the_strokes_outside_it(view, bright, stackseg):
+    with view("stack.tif") as window:
+        paint(window, "1", (10, 20), (40, 20))
+        window.wait(lambda: painted(window, ORANGE).any())
+        window.keys("End")
+        window.wait(lambda: not painted(window, ORANGE).any())
+        paint(window, "2", (10, 20), (40, 20))
+        window.keys("s")
+        window.wait_for_text("Saved")
+    whole = STROKES.read_bytes()
+    stackseg("convert", "stack.tif", "crop.tif", "--region", "z=1:3")
+    with view("crop.tif", "--strokes", STROKES) as window:
+        paint(window, "2", (70, 70), (100, 100))
+        window.keys("s")
+        window.wait_for_text("stack-strokes-2.seg.nrrd")
+    assert STROKES.read_bytes() == whole
+
+
+def test_a_running_viewers_journal_is_left_alone(view, bright):
+    with view("stack.tif") as window:
+        paint(window, "1", (10, 20), (40, 20))
+        window.catch_up()
+    theirs = JOURNAL.read_bytes()
+    with JOURNAL.open() as held:
+        fcntl.flock(held, fcntl.LOCK_EX)  # As the other viewer does.
+        with view("stack.tif") as window:
+            assert "unsaved" not in window.title()
+            paint(window, "2", (70, 70), (100, 100))
+            window.catch_up()
+    assert JOURNAL.read_bytes() == theirs
+    with view("stack.tif") as window:
+        window.wait_for_text("stack-strokes-2.seg.nrrd")
+    with view("stack.tif", "--strokes", "stack-strokes-2.seg.nrrd") as window:
+        assert painted(window, SKY)[100, 100]

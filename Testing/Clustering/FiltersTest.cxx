@@ -71,6 +71,27 @@ TEST_F(Filters, StreamedFeaturesEqualWholeOnes)
   EXPECT_TRUE(streamed.values == ToPicture(features->GetOutput()).values);
 }
 
+TEST_F(Filters, AFeatureHasTheSameValuesAloneAsAmongOthers)
+{
+  const auto compute = [this](const char * list) {
+    const auto features = Features::New();
+    features->SetInput(image);
+    features->SetFeatures(list);
+    features->Update();
+    return ToPicture(features->GetOutput());
+  };
+  const Picture alone = compute("sobel");
+  for (const auto & [list, channel] :
+       { std::pair{ "sobel,mean", 0 }, { "lbp,hog,sobel", 18 }, { "sift,sobel,haar", 32 } })
+  {
+    const Picture all = compute(list);
+    for (std::size_t i = 0; i < alone.values.size(); ++i)
+    {
+      ASSERT_EQ(all.values[i * all.channels + channel], alone.values[i]) << list;
+    }
+  }
+}
+
 TEST_F(Filters, PFLICMStreamsAndEqualsTheEngine)
 {
   const auto pflicm = PFLICM::New();

@@ -98,6 +98,24 @@ TEST(LDNNClassifier, FeaturesNeedNoScaling)
   EXPECT_GT(data.Accuracy(Trained(data)), 0.97);
 }
 
+TEST(LDNNClassifier, RareIndicatorsAreNotMagnified)
+{
+  constexpr int Rows = 1000;
+  Quadrants     data(Rows, 2, 1);
+  data.x.conservativeResize(Rows, 4);
+  for (int i = 0; i < Rows; ++i)
+  {
+    data.x(i, 2) = i % 200 == 0 ? 1 : 0;
+    data.x(i, 3) = 1 - data.x(i, 2);
+  }
+  // The start has length 0.3 in the scaled inputs. Unit variance would scale these columns by 14.
+  const stackseg::Network start = Trained(data, [](Classifier & c) { c.SetNumberOfEpochs(0); })->GetModel().network;
+  for (int unit = 0; unit < start.shape.Units(); ++unit)
+  {
+    EXPECT_LT(std::hypot(start.weights[unit * start.Stride() + 2], start.weights[unit * start.Stride() + 3]), 0.5);
+  }
+}
+
 TEST(LDNNClassifier, WeightsShiftTheProbability)
 {
   const Table           x = Table::Zero(200, 1);

@@ -40,17 +40,7 @@ struct Problem
       rows[k] = inputs.At(0, k, 0);
     }
     float * const sums = arena.Take(network.shape.Units() * count);
-    Multiply({ rows.data(),
-               network.inputs,
-               count,
-               network.weights.data(),
-               network.Stride(),
-               network.shape.Units(),
-               sums,
-               count,
-               RowProduct::Start::Constant,
-               &network.weights[network.inputs],
-               network.Stride() });
+    network.Sum(rows.data(), count, sums, count);
     return sums;
   }
 

@@ -90,7 +90,7 @@ public:
    *  the labelled objects. */
   stacksegOptionMacro(NumberOfLevels, std::optional<int>, m_Options.levels);
 
-  /** N and M of every network, from 1 to 64. The fast preset has 4 and 4 at full resolution. */
+  /** N and M of every network, from 1 to 64. The fast preset has 4 and 4, but 3 and 4 for top-down in 2D. */
   stacksegOptionMacro(NumberOfGroups, std::optional<int>, m_Options.groups);
   stacksegOptionMacro(GroupSize, std::optional<int>, m_Options.groupSize);
 

@@ -137,7 +137,8 @@ struct Segmenter::State
   std::vector<Arena> maps;
 };
 
-Segmenter::Segmenter(const Cascade & cascade, const ImageShape & shape)
+void
+Segmenter::RequireSuits(const Cascade & cascade, const ImageShape & shape)
 {
   if (shape.channels != cascade.channels && !(shape.channels == 3 && cascade.channels == 1)) // Those may be grey.
   {
@@ -154,6 +155,11 @@ Segmenter::Segmenter(const Cascade & cascade, const ImageShape & shape)
                 " is a single section, but the model needs depth: it looks at neighbouring sections.",
                 " Give it a stack, or train with --dimensions 2.");
   }
+}
+
+Segmenter::Segmenter(const Cascade & cascade, const ImageShape & shape)
+{
+  RequireSuits(cascade, shape);
   m_State = std::make_unique<State>(cascade, shape);
 }
 

@@ -39,8 +39,13 @@ ParallelFor(Index count, int threads, const std::function<void(Index, int)> & ta
     insideTask = true;
     try
     {
-      for (Index i = next++; i < count && !failed; i = next++)
+      while (!failed)
       {
+        const Index i = next++; // A call that was taken is always made, since others may wait for it.
+        if (i >= count)
+        {
+          break;
+        }
         task(i, static_cast<int>(worker));
       }
     }

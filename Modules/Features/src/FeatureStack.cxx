@@ -84,6 +84,19 @@ Interleave(const std::vector<Plane> & planes, const PixelBuffer & output, Arena 
   });
 }
 
+Vec3
+ImageTileSize(const FeatureStack & stack)
+{
+  const Vec3 usual = stack.TileSize();
+  if (usual[2] > 1)
+  {
+    return usual;
+  }
+  // Long rows keep the memory streaming, which is most of the work for a simple feature.
+  const Index rows = std::clamp<Index>(8 * stack.Reach(false)[1], 16, usual[1]);
+  return { std::max<Index>(RoundUp((1 << 16) / rows / stack.Components(), MaxLanes), 256), rows, 1 };
+}
+
 void
 ComputeTile(const FeatureStack & stack,
             const MaskedPixels & input,
@@ -324,6 +337,13 @@ FeatureStack::Compute(const MaskedPixels &                            input,
   }
 }
 
+Index
+FeatureImageScratchBytes(const FeatureStack & stack)
+{
+  const Vec3 size = ImageTileSize(stack);
+  return stack.ScratchBytes(size, true) + stack.Components() * static_cast<Index>(Arena::PlaneBytes(Box::OfSize(size)));
+}
+
 void
 ComputeFeatureImage(const FeatureStack & stack,
                     PixelSource &        image,
@@ -334,13 +354,7 @@ ComputeFeatureImage(const FeatureStack & stack,
 {
   const MaskedPixels input = MaskedPixels::Fetch(image, mask, Grow(output.box, stack.Reach(mask != nullptr)));
   PreferLargePages(output.data, output.box.Count() * output.PixelBytes());
-  Vec3 size = stack.TileSize();
-  if (size[2] == 1) // Long rows keep the memory streaming, which is most of the work for a simple feature.
-  {
-    const Index rows = std::clamp<Index>(8 * stack.Reach(mask != nullptr)[1], 16, size[1]);
-    size = { std::max<Index>(RoundUp((1 << 16) / rows / stack.Components(), MaxLanes), 256), rows, 1 };
-  }
-  const std::vector<Box> tiles = Split(output.box, size);
+  const std::vector<Box> tiles = Split(output.box, ImageTileSize(stack));
   const auto             count = static_cast<Index>(tiles.size());
   const Index            batch = Index{ 256 } * threads; // Between reports of progress.
   std::vector<Arena>     arenas(threads);

@@ -118,8 +118,9 @@ protected:
   }
 };
 
-/** The sum of P(i, j) (i - j)². */
-class Contrast : public Haralick
+/** Contrast is the sum of P(i, j) (i - j)², and homogeneity that of P(i, j) / (1 + (i - j)²). */
+template <PairTerm VTerm>
+class Expectation : public Haralick
 {
 public:
   using Haralick::Haralick;
@@ -127,26 +128,13 @@ public:
   float
   LogFloor() const override
   {
-    return 0.1F;
+    return VTerm == PairTerm::SquaredDifference ? 0.1F : 0;
   }
 
   void
   Compute(const Plane & input, const Box & box, const Plane * outputs, Arena & scratch) const override
   {
-    Copy(Expect(PairTerm::SquaredDifference, Levels(input, box, scratch), box, scratch), outputs[0], box);
-  }
-};
-
-/** The sum of P(i, j) / (1 + (i - j)²). */
-class Homogeneity : public Haralick
-{
-public:
-  using Haralick::Haralick;
-
-  void
-  Compute(const Plane & input, const Box & box, const Plane * outputs, Arena & scratch) const override
-  {
-    Copy(Expect(PairTerm::Closeness, Levels(input, box, scratch), box, scratch), outputs[0], box);
+    Copy(Expect(VTerm, Levels(input, box, scratch), box, scratch), outputs[0], box);
   }
 };
 
@@ -206,13 +194,13 @@ public:
 std::unique_ptr<Feature>
 NewContrast(double scale, const FeatureGrid & grid)
 {
-  return NewFeature<Contrast>(scale, grid);
+  return NewFeature<Expectation<PairTerm::SquaredDifference>>(scale, grid);
 }
 
 std::unique_ptr<Feature>
 NewHomogeneity(double scale, const FeatureGrid & grid)
 {
-  return NewFeature<Homogeneity>(scale, grid);
+  return NewFeature<Expectation<PairTerm::Closeness>>(scale, grid);
 }
 
 std::unique_ptr<Feature>

@@ -160,17 +160,7 @@ ClassifyChunk(const LDNNModel &    model,
     }
   }
   float * const sums = arena.Take(network.shape.Units() * ChunkPixels);
-  Multiply({ rows,
-             network.inputs,
-             count,
-             network.weights.data(),
-             network.Stride(),
-             network.shape.Units(),
-             sums,
-             ChunkPixels,
-             RowProduct::Start::Constant,
-             &network.weights[network.inputs],
-             network.Stride() });
+  network.Sum(rows, count, sums, ChunkPixels);
   Activate(network.shape, sums, ChunkPixels, count, rows + network.inputs);
   WriteClassRow({ chunk.lo, count, rows + network.inputs, mask.data ? states : nullptr }, model.classes, outputs);
 }

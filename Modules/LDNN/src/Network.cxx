@@ -203,6 +203,22 @@ Activate(const NetworkShape & shape, const float * sums, Index sumStride, Index 
 }
 
 void
+Network::Sum(const float * const * rows, Index width, float * sums, Index stride) const
+{
+  Multiply({ rows,
+             inputs,
+             width,
+             weights.data(),
+             Stride(),
+             shape.Units(),
+             sums,
+             stride,
+             RowProduct::Start::Constant,
+             &weights[inputs],
+             Stride() });
+}
+
+void
 Network::AbsorbStandardisation(const std::vector<float> & offset, const std::vector<float> & scale)
 {
   for (int unit = 0; unit < shape.Units(); ++unit)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import HERE, ROOT, Bench, Run
 from large_stacks import Shape, command, inputs, model
-from supervised import peer_scores, stack, unet_rates
+from supervised import unet_rates
 
 SHAPES: dict[str, Shape] = {
     "small": (3, 217, 333),
@@ -49,13 +49,10 @@ def through(bench: Bench, interface: str, job: str, image: Path, more: Path | No
 
 @cache
 def peer_rate(bench: Bench, job: str) -> tuple[str, float] | None:
-    """In Mpixel/s, on an input that suits the peer. suites/files.py has the peers of convert."""
-    task = stack(bench, "isbi")
+    """In Mpixel/s, on an input that suits the peer. The suites speed and files have those of train and convert."""
     section, sections = (1, 512, 512), (15, 512, 512)
     if job == "predict":
         return max(unet_rates(bench).items(), key=lambda entry: entry[1])
-    if job == "train":
-        return "forest.py", prod(sections) / peer_scores(bench, "forest.py", task, 0)["train_s"] / 1e6
     if job == "cluster":
         run = bench.peer("cmeans.py", inputs(bench, job, section)[0], 3, bench.path())
         return "cmeans.py", prod(section) / run.json()["seconds"] / 1e6
@@ -70,14 +67,14 @@ def peer_rate(bench: Bench, job: str) -> tuple[str, float] | None:
 
 
 def compare(bench: Bench, title: str, job: str, shape: Shape, image: Path, more: Path | None) -> None:
-    names = ["command", *(["ITK whole", "ITK streamed"] if job != "evaluate" else []), "Python"]
+    names = ["command", *(["ITK whole", "ITK streamed"] if job != "evaluate" else []), "Python in memory"]
     names += ["Dask"] if job == "predict" else []
     runs = bench.alternate({name: partial(through, bench, name, job, image, more) for name in names}, len(bench.seeds))
     rates = {name: prod(shape) / run.seconds / 1e6 for name, run in runs.items()}
     peer = peer_rate(bench, job)
     bench.report(
         f"{title}, {'×'.join(map(str, shape[::-1]))}: Mpixel/s (MB)",
-        "; ".join(f"{name} {rates[name]:.3g} ({run.megabytes:.0f})" for name, run in runs.items()),
+        "; ".join(f"{name} {rates[name]:.3g}" + f" ({runs[name].megabytes:.0f})" * (name != "Dask") for name in runs),
         f"the command is {rates['command'] / peer[1]:.2f} × {peer[0]}'s {peer[1]:.3g}" if peer else "",
     )
 

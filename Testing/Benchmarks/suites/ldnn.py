@@ -123,7 +123,8 @@ def beside_forest(bench: Bench) -> None:
         bench.report(
             f"{name}, default settings, median of five: test error; training",
             f"{ours['error']:.2f} %; {ours['seconds']:.2f} s",
-            f"the forest: {theirs['error']:.2f} %; {theirs['seconds']:.1f} s, {theirs['seconds'] / ours['seconds']:.1f} × as long",
+            f"the forest: {theirs['error']:.2f} %; {theirs['seconds']:.1f} s, "
+            f"{theirs['seconds'] / ours['seconds']:.1f} × as long",
         )
 
 

@@ -1,4 +1,4 @@
-"""Default settings beside the peers, on one thread, on AVX2 and at ten times the size. Medians of five alternating runs."""
+"""Default settings beside the peers, on one thread, on AVX2 and at ten times the size: medians of five runs."""
 
 from collections.abc import Callable
 from functools import partial

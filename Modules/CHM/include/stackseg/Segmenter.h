@@ -43,6 +43,10 @@ public:
   Segmenter(const Cascade & cascade, const ImageShape & shape);
   ~Segmenter();
 
+  /** Throws unless the image has the channels and the depth that the cascade needs. */
+  static void
+  RequireSuits(const Cascade & cascade, const ImageShape & shape);
+
   /** The pixels that the answers over a box depend on, besides the statistics. */
   Box
   InputBox(const Box & box) const;

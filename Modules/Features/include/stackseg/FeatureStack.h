@@ -104,6 +104,10 @@ private:
   bool                                      m_Logarithmic;
 };
 
+/** What each thread of ComputeFeatureImage() takes. */
+Index
+FeatureImageScratchBytes(const FeatureStack & stack);
+
 /** Fills float pixels with all components over their box. Voxels outside the mask get 0. */
 void
 ComputeFeatureImage(const FeatureStack & stack,

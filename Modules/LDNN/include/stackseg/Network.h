@@ -46,6 +46,10 @@ struct Network
     return inputs + 1;
   }
 
+  /** Writes `stride` apart each unit's weighted sums of `width` samples, given a row of them for each input. */
+  void
+  Sum(const float * const * rows, Index width, float * sums, Index stride) const;
+
   /** Makes a network that was trained on (x - offset) · scale take x itself. */
   void
   AbsorbStandardisation(const std::vector<float> & offset, const std::vector<float> & scale);

@@ -16,6 +16,8 @@ foreach(part ${StackSeg_PARTS})
   endif()
 endforeach()
 
+target_compile_definitions(StackSegLDNNTests PRIVATE STACKSEG_RELEASED_MODELS="${CMAKE_CURRENT_SOURCE_DIR}/CLI/models")
+
 add_subdirectory(Fuzz)
 
 if(StackSeg_BUILD_PROGRAMS)

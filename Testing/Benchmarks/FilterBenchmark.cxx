@@ -32,7 +32,7 @@ template <typename TImage>
 auto
 Reader(const std::string & path)
 {
-  const auto reader = itk::ImageFileReader<TImage>::New();
+  auto reader = itk::ImageFileReader<TImage>::New();
   reader->SetFileName(path);
   return reader;
 }

@@ -156,6 +156,17 @@ TEST(LDNNClassifier, ALoadedClassifierGivesTheSameAnswers)
   EXPECT_EQ(loaded->Predict(data.x), saved->Predict(data.x));
 }
 
+TEST(LDNNClassifier, AReleasedModelGivesItsRecordedAnswers)
+{
+  const auto classifier = Classifier::New();
+  classifier->Load(STACKSEG_RELEASED_MODELS "/table-v1.ldnn");
+  Table points(3, 2);
+  Table expected(3, 3);
+  points << -0.5, -0.5, 0, 0.5, 0.1, 0.1;
+  expected << 0.6874, 0.3048, 0.0078, 0.06, 0.4957, 0.4443, 0.1676, 0.4902, 0.3422;
+  EXPECT_LT((classifier->PredictProbabilities(points) - expected).cwiseAbs().maxCoeff(), 1e-3);
+}
+
 TEST(LDNNClassifier, BadTablesAreRefused)
 {
   Quadrants  data(50, 2, 1);

@@ -14,7 +14,9 @@ energy homogeneity haar sift canny radon rays"""
 def feature(name: str, bench: Bench) -> None:
     image = cached_tiff(bench, SHAPE, False)
     ours = float(bench.run(ROOT / "build/bin/FilterBenchmark", bench.threads, "feature", 1, image, "", name).output)
-    theirs = sorted((seconds, library) for library, seconds in bench.peer("features.py", image, name).json().items())
+    theirs = sorted(
+        (seconds, library) for library, seconds in bench.peer("feature_libraries.py", image, name).json().items()
+    )
     beside = "; ".join(f"{seconds / ours:.1f} × {library}" for seconds, library in theirs)
     bench.report(f"`{name}`", f"{prod(SHAPE) / ours / 1e6:.0f} Mpixel/s", beside or "no peer has it")
 

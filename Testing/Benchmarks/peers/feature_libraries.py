@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""One feature by each of ITK, VIGRA, scikit-image and OpenCV that has it: features.py IMAGE FEATURE
+"""One feature by ITK, VIGRA, scikit-image and OpenCV: feature_libraries.py IMAGE FEATURE
 
 A peer does the least that gives the feature at its default scale, from floats, or from bytes where it needs them.
 Libraries without threads get a band of the image for each core. Prints each one's median time, without file I/O.

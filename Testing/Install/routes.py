@@ -77,6 +77,7 @@ def build_itk(source, with_stackseg):
         tree,
         CMAKE_C_FLAGS_RELEASE="-O0 -DNDEBUG",
         CMAKE_CXX_FLAGS_RELEASE="-O0 -DNDEBUG",
+        CMAKE_INSTALL_PREFIX=source.parent / "itk-prefix",  # ITK 5.2's Eigen ignores a prefix that is given later.
         BUILD_EXAMPLES="OFF",
         ITK_BUILD_DEFAULT_MODULES="OFF",
         ITKGroup_Core="OFF",
@@ -120,7 +121,7 @@ def test_fetch_content_builds_only_the_library(folder):
 def test_inside_itk(folder, itk):
     tree = build_itk(itk, "ON")
     pass_tests(tree / "Modules/Remote/StackSeg")
-    run("cmake", "--install", tree, "--prefix", folder / "itk-prefix")
+    run("cmake", "--install", tree)
     check_consumer(folder / "itk-prefix-project", "-DFROM=itk", f"-DCMAKE_PREFIX_PATH={folder}/itk-prefix")
 
 

@@ -6,6 +6,8 @@
 #include "stackseg/Transpose.h"
 #include "stackseg/Volumes.h"
 
+#include <hwy/cache_control.h>
+
 #include <cmath>
 
 namespace stackseg
@@ -93,7 +95,7 @@ ImageTileSize(const FeatureStack & stack)
     return usual;
   }
   // Long rows keep the memory streaming, which is most of the work for a simple feature.
-  const Index rows = std::clamp<Index>(8 * stack.Reach(false)[1], 16, usual[1]);
+  const Index rows = std::clamp<Index>(8 * stack.Reach(false)[1], 64, usual[1]);
   return { std::max<Index>(RoundUp((1 << 16) / rows / stack.Components(), MaxLanes), 256), rows, 1 };
 }
 
@@ -205,6 +207,12 @@ MaskedPixels::ReadChannel(int channel, const Box & box, const Plane & inside, co
   const Index width = box.Size(0);
   ForEachRow(box, [&](Index y, Index z) {
     float * row = values.At(box.lo[0], y, z);
+    // A tile's rows lie too far apart for the processor to foresee.
+    const auto * upcoming = static_cast<const char *>(pixels.At(box.lo[0], std::min(y + 2, box.hi[1] - 1), z));
+    for (Index byte = 0; channel == 0 && byte < width * pixels.PixelBytes(); byte += 64)
+    {
+      hwy::Prefetch(upcoming + byte);
+    }
     ReadRow(pixels, { box.lo[0], y, z }, width, channel, row);
     if (mask.data != nullptr)
     {

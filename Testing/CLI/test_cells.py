@@ -75,3 +75,12 @@ def test_leading_zeros_are_not_octal(stackseg):
     tifffile.imwrite("p.tif", honeycomb(1))
     command = ("cells", "--probability", "p.tif", "--labels", "c.tif", "--overwrite", "--min-size")
     assert stackseg.json(*command, "01000") == stackseg.json(*command, 1000) != stackseg.json(*command, 0o1000)
+
+
+def test_sections_written_while_the_next_are_labelled_come_out_the_same(stackseg):
+    walls = np.tile(honeycomb(7), (1, 3, 3))
+    shifted = np.stack([np.roll(section, 5 * z) for z, section in enumerate(walls)])
+    tifffile.imwrite("p.tif", shifted, photometric="minisblack")
+    for threads in (1, 2):
+        stackseg("cells", "--probability", "p.tif", "--labels", f"{threads}.tif", "--threads", threads, "--compress")
+    assert np.array_equal(tifffile.imread("1.tif"), tifffile.imread("2.tif"))

@@ -4,6 +4,7 @@
 #include "stackseg/Error.h"
 #include "stackseg/Volumes.h"
 
+#include <future>
 #include <list>
 
 namespace stackseg
@@ -11,6 +12,9 @@ namespace stackseg
 namespace
 {
 constexpr Index PixelsPerFetch = Index{ 1 } << 18;
+
+/** Smaller sections are written sooner than a thread starts. */
+constexpr Index LeastWrittenBehind = Index{ 1 } << 16;
 
 constexpr double LeastSmoothing = 1;
 constexpr double MostSmoothing = 32;
@@ -124,6 +128,9 @@ CellLabeller::CellLabeller(const CellOptions & options, const ImageShape & shape
                 wayOut);
   }
   m_UnitsAtOnce = std::clamp<Index>(options.threads, 1, options.memory / bytes);
+  const Index withCopy = bytes + unit.Count() * Index{ sizeof(RegionId) };
+  m_WritesBehind =
+    m_UnitsAtOnce > 1 && m_UnitsAtOnce * withCopy <= options.memory && unit.Count() >= LeastWrittenBehind;
 }
 
 Box
@@ -140,9 +147,10 @@ CellLabeller::Label(PixelSource &                                    probability
 {
   struct Slot
   {
-    Arena     arena;
-    Plane     probability;
-    Partition cells;
+    Arena      arena;
+    Plane      probability;
+    Partition  cells;
+    PixelStore outgoing;
   };
   const FeatureGrid grid{ m_Options.dimensions, m_Step };
   const Box         unit = m_Whole.With(2, 0, m_Depth);
@@ -154,7 +162,12 @@ CellLabeller::Label(PixelSource &                                    probability
   {
     slot.arena.Reserve(Arena::PlaneBytes(unit) + BasinScratchBytes(unit, grid, m_Options.smoothing));
     slot.probability = slot.arena.TakePlane(unit);
+    const std::vector<Box> bands = SplitInStorageOrder(unit, PixelsPerFetch);
+    ParallelFor(static_cast<Index>(bands.size()), m_Options.threads, [&](Index i, int) {
+      Fill(slot.probability, bands[i], 0); // Fresh pages are slow to come by, and reading has only one thread.
+    });
   }
+  std::future<void> writing;
   for (Index start = first; start < end; start += m_UnitsAtOnce)
   {
     const Index             count = std::min(m_UnitsAtOnce, end - start);
@@ -172,6 +185,12 @@ CellLabeller::Label(PixelSource &                                    probability
       slots[i].cells = FindBasins(slots[i].probability, grid, m_Options.smoothing, m_Options.threads, slots[i].arena);
       JoinBasins(slots[i].probability, m_Options, slots[i].cells);
     });
+    if (writing.valid())
+    {
+      writing.get();
+    }
+    const bool               behind = m_WritesBehind && start + count < end;
+    std::vector<PixelBuffer> pieces;
     for (Index i = start; i < start + count; ++i)
     {
       const Partition & cells = slots[i - start].cells;
@@ -186,9 +205,22 @@ CellLabeller::Label(PixelSource &                                    probability
       }
       if (i >= firstWanted)
       {
-        std::for_each_n(cells.ids, cells.voxels, [before](RegionId & id) { id += before; });
-        write({ cells.ids, ScalarTypeOf<RegionId>(), 1, unit.With(2, i * m_Depth, (i + 1) * m_Depth) });
+        const PixelBuffer own{ cells.ids, ScalarTypeOf<RegionId>(), 1, unit.With(2, i * m_Depth, (i + 1) * m_Depth) };
+        pieces.push_back(behind ? slots[i - start].outgoing.Shape(own.type, 1, own.box) : own);
+        std::transform(cells.ids,
+                       cells.ids + cells.voxels,
+                       static_cast<RegionId *>(pieces.back().data),
+                       [before](RegionId id) { return id + before; });
       }
+    }
+    const auto writeAll = [&write, pieces] { std::for_each(pieces.begin(), pieces.end(), std::cref(write)); };
+    if (behind)
+    {
+      writing = std::async(std::launch::async, writeAll);
+    }
+    else
+    {
+      writeAll();
     }
     PartOf(progress, 0, 1)(static_cast<double>(start + count - first) / static_cast<double>(end - first));
   }

@@ -60,7 +60,7 @@ public:
   Enclosing(const Box & box) const;
 
   /** Hands Enclosing(box) to `write`, piece by piece in storage order. Earlier sections are read too, to count their
-   *  cells, unless an earlier call has seen them. */
+   *  cells, unless an earlier call has seen them. `write` may be called on another thread, one call at a time. */
   void
   Label(PixelSource &                                    probability,
         const Box &                                      box,
@@ -82,6 +82,7 @@ private:
   /** The sections in a unit, which is labelled as one. */
   Index              m_Depth = 1;
   Index              m_UnitsAtOnce = 1;
+  bool               m_WritesBehind = false; // While the next sections are labelled.
   std::vector<Index> m_CellsBefore{ 0 };
   float              m_Highest = 0; // Of the probabilities so far.
 };

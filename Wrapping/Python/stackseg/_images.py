@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from . import _core
 from ._errors import Error
 
 Box: TypeAlias = tuple[slice, ...]
@@ -15,8 +16,6 @@ UNKNOWN_SIZE: Triple = (0.0, 0.0, 0.0)
 
 # A last axis up to this long is taken for channels, such as RGB's.
 MOST_COLOURS = 4
-# A last axis up to this long, and the shortest, may be a probability's classes.
-MOST_CLASSES = 32
 
 
 class Geometry(NamedTuple):
@@ -98,7 +97,7 @@ def guess_axes(shape: Sequence[int], name: str, channels: int | None = None) -> 
         len(shape) == 3
         and not coloured
         and channels is None
-        and shape[-1] <= MOST_CLASSES
+        and shape[-1] <= _core.max_classes  # It may be a probability's classes.
         and shape[-1] < min(shape[:-1])
     )
     if len(shape) == 3 and not unclear:

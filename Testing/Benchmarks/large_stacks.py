@@ -76,9 +76,11 @@ def inputs(bench: Bench, job: str, shape: Shape) -> tuple[Path, Path | None]:
             features,
         )
         return features, None
-    return probability(bench, image) if job in ("cells", "evaluate") else image, model(
-        bench
-    ) if job == "predict" else more
+    if job == "predict":
+        return image, model(bench)
+    if job in ("cells", "evaluate"):
+        return probability(bench, image), more
+    return image, more
 
 
 cached_tiff = cache(write_tiff)

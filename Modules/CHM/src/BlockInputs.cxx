@@ -26,17 +26,17 @@ BlockInputs::Level::PointAtRow(Index y, Index z, const float ** rows) const
   }
 }
 
-BlockInputs::BlockInputs(const Wiring &    wiring,
-                         int               classifier,
-                         const MapPlanes & maps,
-                         const Box &       block,
-                         Arena &           scratch)
-  : m_Pyramid(wiring.pyramid)
+BlockInputs::BlockInputs(const ClassifierInputs & classifierInputs,
+                         int                      classifier,
+                         const MapPlanes &        maps,
+                         const Box &              block,
+                         Arena &                  scratch)
+  : m_Pyramid(classifierInputs.pyramid)
 {
-  const std::vector<Term> & terms = wiring.cascade.classifiers[classifier].terms;
+  const std::vector<Term> & terms = classifierInputs.cascade.classifiers[classifier].terms;
   for (std::size_t t = 0; t < terms.size(); ++t)
   {
-    while (static_cast<int>(m_Levels.size()) <= terms[t].map.level - wiring.NativeLevel(classifier))
+    while (static_cast<int>(m_Levels.size()) <= terms[t].map.level - classifierInputs.NativeLevel(classifier))
     {
       m_Levels.push_back({ m_Pyramid.Coarser(block, static_cast<int>(m_Levels.size())), {}, {} });
     }
@@ -47,7 +47,7 @@ BlockInputs::BlockInputs(const Wiring &    wiring,
       {
         level.Add(plane, tap);
       }
-      if (const Feature * feature = wiring.FeatureOf(classifier, t))
+      if (const Feature * feature = classifierInputs.FeatureOf(classifier, t))
       {
         std::vector<Plane> components(feature->Components());
         for (Plane & component : components)

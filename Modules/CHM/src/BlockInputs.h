@@ -12,7 +12,11 @@ using MapPlanes = std::map<MapId, std::vector<Plane>>;
 class BlockInputs
 {
 public:
-  BlockInputs(const Wiring & wiring, int classifier, const MapPlanes & maps, const Box & block, Arena & scratch);
+  BlockInputs(const ClassifierInputs & classifierInputs,
+              int                      classifier,
+              const MapPlanes &        maps,
+              const Box &              block,
+              Arena &                  scratch);
 
   /** Writes the input vector of one voxel of the block. */
   void

@@ -2,7 +2,7 @@
 
 namespace stackseg
 {
-Wiring::Wiring(const Cascade & model)
+ClassifierInputs::ClassifierInputs(const Cascade & model)
   : cascade(model)
   , pyramid{ model.Grid().dimensions }
 {
@@ -17,7 +17,7 @@ Wiring::Wiring(const Cascade & model)
 }
 
 Vec3
-Wiring::Radius(int classifier, std::size_t term) const
+ClassifierInputs::Radius(int classifier, std::size_t term) const
 {
   const Feature * feature = FeatureOf(classifier, term);
   Vec3            radius = feature ? feature->Radius() : Vec3{};
@@ -32,13 +32,13 @@ Wiring::Radius(int classifier, std::size_t term) const
 }
 
 Vec3
-Wiring::BlockSize() const
+ClassifierInputs::BlockSize() const
 {
   return pyramid.dimensions == 3 ? Vec3{ 96, 16, 16 } : Vec3{ 512, 32, 1 };
 }
 
 Index
-Wiring::ScratchBytes() const
+ClassifierInputs::ScratchBytes() const
 {
   constexpr Index FeatureTemporaries = 16;
   const Box       block = Box::OfSize(BlockSize());
@@ -62,20 +62,21 @@ Wiring::ScratchBytes() const
   return most + (Index{ 1 } << 20);
 }
 
-CascadePlan::CascadePlan(const Wiring & wiring, const Vec3 & imageSize, const Box & box)
-  : m_Wiring(wiring)
+CascadePlan::CascadePlan(const ClassifierInputs & classifierInputs, const Vec3 & imageSize, const Box & box)
+  : m_Inputs(classifierInputs)
   , m_Image(Box::OfSize(imageSize))
   , m_Box(box)
 {
-  for (int i = wiring.Last(); i >= 0; --i)
+  for (int i = classifierInputs.Last(); i >= 0; --i)
   {
     NeedNativeLevel(i);
-    const Classifier & classifier = wiring.cascade.classifiers[i];
+    const Classifier & classifier = classifierInputs.cascade.classifiers[i];
     const Box          target = Target(i);
     for (std::size_t t = 0; t < classifier.terms.size() && !target.Empty(); ++t)
     {
       const MapId & map = classifier.terms[t].map;
-      Need(map, Grow(wiring.pyramid.Coarser(target, map.level - classifier.level), wiring.Radius(i, t)));
+      Need(map,
+           Grow(classifierInputs.pyramid.Coarser(target, map.level - classifier.level), classifierInputs.Radius(i, t)));
     }
   }
   NeedNativeLevel(MapId::Image);
@@ -90,17 +91,17 @@ CascadePlan::Need(const MapId & map, const Box & box)
 void
 CascadePlan::NeedNativeLevel(int source)
 {
-  const int native = m_Wiring.NativeLevel(source);
+  const int native = m_Inputs.NativeLevel(source);
   for (int level = MaxLevels - 1; level >= 0; --level)
   {
     const Box inside = Inside({ source, level });
     if (!inside.Empty() && level > native)
     {
-      Need({ source, level - 1 }, m_Wiring.pyramid.Finer(inside, 1));
+      Need({ source, level - 1 }, m_Inputs.pyramid.Finer(inside, 1));
     }
     else if (!inside.Empty() && level < native)
     {
-      Need({ source, native }, m_Wiring.pyramid.Coarser(inside, native - level));
+      Need({ source, native }, m_Inputs.pyramid.Coarser(inside, native - level));
     }
   }
 }
@@ -115,7 +116,7 @@ CascadePlan::Inside(const MapId & map) const
 Box
 CascadePlan::Target(int classifier) const
 {
-  return classifier == m_Wiring.Last() ? m_Box : Inside({ classifier, m_Wiring.NativeLevel(classifier) });
+  return classifier == m_Inputs.Last() ? m_Box : Inside({ classifier, m_Inputs.NativeLevel(classifier) });
 }
 
 Index
@@ -124,7 +125,7 @@ CascadePlan::Bytes() const
   Index bytes = 0;
   for (const auto & [map, box] : m_Maps)
   {
-    bytes += m_Wiring.cascade.Planes(map) * static_cast<Index>(Arena::PlaneBytes(box));
+    bytes += m_Inputs.cascade.Planes(map) * static_cast<Index>(Arena::PlaneBytes(box));
   }
   return bytes;
 }

@@ -9,10 +9,10 @@
 namespace stackseg
 {
 /** A cascade with its features built. The cascade must outlive it. */
-class Wiring
+class ClassifierInputs
 {
 public:
-  explicit Wiring(const Cascade & model);
+  explicit ClassifierInputs(const Cascade & model);
 
   /** Null for a stencil. */
   const Feature *
@@ -57,7 +57,7 @@ private:
 class CascadePlan
 {
 public:
-  CascadePlan(const Wiring & wiring, const Vec3 & imageSize, const Box & box);
+  CascadePlan(const ClassifierInputs & classifierInputs, const Vec3 & imageSize, const Box & box);
 
   /** The boxes may reach beyond the image, which is mirrored there. */
   const std::map<MapId, Box> &
@@ -77,7 +77,7 @@ public:
   Box
   ImageAt(int level) const
   {
-    return m_Wiring.pyramid.Coarser(m_Image, level);
+    return m_Inputs.pyramid.Coarser(m_Image, level);
   }
 
   Index
@@ -90,10 +90,10 @@ private:
   void
   NeedNativeLevel(int source);
 
-  const Wiring &       m_Wiring;
-  Box                  m_Image;
-  Box                  m_Box;
-  std::map<MapId, Box> m_Maps;
+  const ClassifierInputs & m_Inputs;
+  Box                      m_Image;
+  Box                      m_Box;
+  std::map<MapId, Box>     m_Maps;
 };
 } // namespace stackseg
 

@@ -9,7 +9,7 @@ constexpr Vec3 BandSize{ 1024, 64, 4 };
 } // namespace
 
 void
-Crew::ForEach(const std::vector<Box> & blocks, const std::function<void(const Box &, Arena &)> & task) const
+ThreadTeam::ForEach(const std::vector<Box> & blocks, const std::function<void(const Box &, Arena &)> & task) const
 {
   ParallelFor(static_cast<Index>(blocks.size()), count, [&](Index i, int worker) {
     const Arena::Scope scope(scratch[worker]);
@@ -18,7 +18,7 @@ Crew::ForEach(const std::vector<Box> & blocks, const std::function<void(const Bo
 }
 
 void
-Crew::Share(Index jobs, const std::function<void(Index, const Crew &, int)> & run) const
+ThreadTeam::Share(Index jobs, const std::function<void(Index, const ThreadTeam &, int)> & run) const
 {
   const Index alone = 2 * (jobs % count) > count ? jobs : jobs - jobs % count;
   ParallelFor(alone, count, [&](Index job, int worker) { run(job, { scratch + worker, 1 }, worker); });
@@ -28,13 +28,16 @@ Crew::Share(Index jobs, const std::function<void(Index, const Crew &, int)> & ru
   }
 }
 
-CascadeRun::CascadeRun(const Wiring & wiring, const Vec3 & imageSize, const Box & box, Arena & memory)
-  : m_Wiring(wiring)
-  , m_Plan(wiring, imageSize, box)
+CascadeRun::CascadeRun(const ClassifierInputs & classifierInputs,
+                       const Vec3 &             imageSize,
+                       const Box &              box,
+                       Arena &                  memory)
+  : m_Inputs(classifierInputs)
+  , m_Plan(classifierInputs, imageSize, box)
 {
   for (const auto & [map, needed] : m_Plan.Maps())
   {
-    for (int plane = 0; plane < wiring.cascade.Planes(map); ++plane)
+    for (int plane = 0; plane < classifierInputs.cascade.Planes(map); ++plane)
     {
       m_Maps[map].push_back(memory.TakePlane(needed));
     }
@@ -42,23 +45,23 @@ CascadeRun::CascadeRun(const Wiring & wiring, const Vec3 & imageSize, const Box 
 }
 
 void
-CascadeRun::LoadImage(const BlockVisitor & read, const Crew & crew)
+CascadeRun::LoadImage(const BlockVisitor & read, const ThreadTeam & team)
 {
-  crew.ForEach(Split(m_Plan.Inside({}), BandSize),
+  team.ForEach(Split(m_Plan.Inside({}), BandSize),
                [&](const Box & block, Arena & scratch) { read(block, m_Maps.at({}).data(), scratch); });
-  Resample(MapId::Image, crew);
+  Resample(MapId::Image, team);
 }
 
 void
-CascadeRun::Classify(int classifier, const BlockVisitor & see, const Crew & crew)
+CascadeRun::Classify(int classifier, const BlockVisitor & see, const ThreadTeam & team)
 {
-  const Network & network = m_Wiring.cascade.classifiers[classifier].network;
-  const auto      map = m_Maps.find({ classifier, m_Wiring.NativeLevel(classifier) });
+  const Network & network = m_Inputs.cascade.classifiers[classifier].network;
+  const auto      map = m_Maps.find({ classifier, m_Inputs.NativeLevel(classifier) });
   if (map == m_Maps.end() && !see)
   {
     return;
   }
-  crew.ForEach(Blocks(classifier), [&](const Box & block, Arena & scratch) {
+  team.ForEach(Blocks(classifier), [&](const Box & block, Arena & scratch) {
     std::array<Plane, MaxClasses> outputs;
     for (int output = 0; output < network.shape.outputs; ++output)
     {
@@ -70,15 +73,15 @@ CascadeRun::Classify(int classifier, const BlockVisitor & see, const Crew & crew
       see(block, outputs.data(), scratch);
     }
   });
-  Resample(classifier, crew);
+  Resample(classifier, team);
 }
 
 void
-CascadeRun::Resample(int source, const Crew & crew)
+CascadeRun::Resample(int source, const ThreadTeam & team)
 {
-  const Pyramid & pyramid = m_Wiring.pyramid;
-  const int       native = m_Wiring.NativeLevel(source);
-  const bool      byMean = source == MapId::Image || !m_Wiring.cascade.maxPooling;
+  const Pyramid & pyramid = m_Inputs.pyramid;
+  const int       native = m_Inputs.NativeLevel(source);
+  const bool      byMean = source == MapId::Image || !m_Inputs.cascade.maxPooling;
   const auto      pooling = byMean ? Pyramid::Pooling::Mean : Pyramid::Pooling::Maximum;
   Mirror({ source, native });
   for (int level = 0; level < MaxLevels; ++level)
@@ -89,7 +92,7 @@ CascadeRun::Resample(int source, const Crew & crew)
     }
     const std::vector<Plane> & from = m_Maps.at({ source, level > native ? level - 1 : native });
     const std::vector<Plane> & to = m_Maps.at({ source, level });
-    crew.ForEach(Split(m_Plan.Inside({ source, level }), BandSize), [&](const Box & block, Arena &) {
+    team.ForEach(Split(m_Plan.Inside({ source, level }), BandSize), [&](const Box & block, Arena &) {
       for (std::size_t plane = 0; plane < to.size(); ++plane)
       {
         level > native ? pyramid.Pool(from[plane], pooling, block, to[plane])

@@ -8,7 +8,7 @@
 namespace stackseg
 {
 /** The scratch of the threads that share a job: `count` arenas, one for each. */
-struct Crew
+struct ThreadTeam
 {
   Arena * scratch;
   int     count;
@@ -16,10 +16,10 @@ struct Crew
   void
   ForEach(const std::vector<Box> & blocks, const std::function<void(const Box &, Arena &)> & task) const;
 
-  /** Runs `jobs` jobs that can each use a crew. Where there are enough, each gets one thread, which saves the waits
+  /** Runs `jobs` jobs that can each use a team. Where there are enough, each gets one thread, which saves the waits
    *  between a job's steps and keeps its maps in one core's cache. `first` is the index of the job's first thread. */
   void
-  Share(Index jobs, const std::function<void(Index job, const Crew & crew, int first)> & run) const;
+  Share(Index jobs, const std::function<void(Index job, const ThreadTeam & team, int first)> & run) const;
 };
 
 /** The maps of one pass of a cascade over one box of an image. Prediction and training both step through it. */
@@ -30,39 +30,39 @@ public:
   using BlockVisitor = std::function<void(const Box & block, const Plane * planes, Arena & scratch)>;
 
   /** Takes its maps from `memory`. */
-  CascadeRun(const Wiring & wiring, const Vec3 & imageSize, const Box & box, Arena & memory);
+  CascadeRun(const ClassifierInputs & classifierInputs, const Vec3 & imageSize, const Box & box, Arena & memory);
 
   /** Gets the normalised image from `read`, and builds its pyramid (Phi). */
   void
-  LoadImage(const BlockVisitor & read, const Crew & crew);
+  LoadImage(const BlockVisitor & read, const ThreadTeam & team);
 
   /** Runs one classifier where later ones need it (equation 2 or 4), shows each block of its output to `see`, if that
    * is given, and takes the output to the other levels that read it (Gamma and Omega). */
   void
-  Classify(int classifier, const BlockVisitor & see, const Crew & crew);
+  Classify(int classifier, const BlockVisitor & see, const ThreadTeam & team);
 
   std::vector<Box>
   Blocks(int classifier) const
   {
-    return Split(m_Plan.Target(classifier), m_Wiring.BlockSize());
+    return Split(m_Plan.Target(classifier), m_Inputs.BlockSize());
   }
 
   BlockInputs
   Inputs(int classifier, const Box & block, Arena & scratch) const
   {
-    return { m_Wiring, classifier, m_Maps, block, scratch };
+    return { m_Inputs, classifier, m_Maps, block, scratch };
   }
 
 private:
   void
-  Resample(int source, const Crew & crew);
+  Resample(int source, const ThreadTeam & team);
 
   void
   Mirror(const MapId & map);
 
-  const Wiring & m_Wiring;
-  CascadePlan    m_Plan;
-  MapPlanes      m_Maps;
+  const ClassifierInputs & m_Inputs;
+  CascadePlan              m_Plan;
+  MapPlanes                m_Maps;
 };
 } // namespace stackseg
 

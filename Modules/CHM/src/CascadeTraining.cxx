@@ -22,7 +22,7 @@ constexpr double MostEpochs = 60;
 
 /** What training holds for a pixel. Small crops cost more, for their margins and their bookkeeping. */
 double
-BytesPerPixel(const Wiring & wiring, const LabelSurvey & survey)
+BytesPerPixel(const ClassifierInputs & classifierInputs, const LabelSurvey & survey)
 {
   constexpr Index Bookkeeping = 1024; // For each map.
   const Vec3      typical = survey.dimensions == Dimensions::Two
@@ -32,7 +32,7 @@ BytesPerPixel(const Wiring & wiring, const LabelSurvey & survey)
   for (const ImageShape & shape : survey.shapes)
   {
     const Box         crop = Intersect(Box::OfSize(typical), Box::OfSize(shape.size));
-    const CascadePlan plan(wiring, crop.hi, crop);
+    const CascadePlan plan(classifierInputs, crop.hi, crop);
     const double      maps = static_cast<double>(plan.Bytes() + Bookkeeping * plan.Maps().size()) / crop.Count();
     bytes += (maps + shape.channels * std::max<Index>(SizeOf(shape.type), 2) + 2) * Box::OfSize(shape.size).Count();
   }
@@ -68,24 +68,24 @@ NoteOnLabels(const TrainingSet & set, const Classes & classes, const TrainingObs
 int
 FitToMemory(Recipe & recipe, const LabelSurvey & survey, const Resources & resources)
 {
-  const Cascade & cascade = recipe.cascade;
-  const Wiring    wiring(cascade);
-  const int       outputs = OutputsFor(cascade.classes.Count());
-  const double    perPixel = BytesPerPixel(wiring, survey);
-  const Index     labelled = survey.labelledPixels * (1 + recipe.copies);
-  Index           fixed = 0;
-  Index           table = 0;
-  Index           leastTable = 0;
-  for (std::size_t i = 0; i < recipe.lessons.size(); ++i)
+  const Cascade &        cascade = recipe.cascade;
+  const ClassifierInputs classifierInputs(cascade);
+  const int              outputs = OutputsFor(cascade.classes.Count());
+  const double           perPixel = BytesPerPixel(classifierInputs, survey);
+  const Index            labelled = survey.labelledPixels * (1 + recipe.copies);
+  Index                  fixed = 0;
+  Index                  table = 0;
+  Index                  leastTable = 0;
+  for (std::size_t i = 0; i < recipe.schedules.size(); ++i)
   {
     const Index inputs = cascade.Inputs(cascade.classifiers[i]);
     const Index row = SampleTable::BytesPerRow(inputs, outputs) + 10; // With its pick.
-    fixed = std::max(fixed, NetworkTrainingBytes(inputs, outputs, recipe.lessons[i].network));
-    table = std::max(table, row * std::min(recipe.lessons[i].samples, labelled));
+    fixed = std::max(fixed, NetworkTrainingBytes(inputs, outputs, recipe.schedules[i].network));
+    table = std::max(table, row * std::min(recipe.schedules[i].samples, labelled));
     leastTable = std::max(leastTable, row * LeastSamples);
   }
   const double pixels = perPixel * std::min(recipe.pixels, survey.allPixels * (1 + recipe.copies));
-  const auto   least = static_cast<Index>(fixed + wiring.ScratchBytes() + std::min(table, leastTable) +
+  const auto   least = static_cast<Index>(fixed + classifierInputs.ScratchBytes() + std::min(table, leastTable) +
                                           std::min(pixels, perPixel * LeastTrainingPixels));
   if (resources.memory < least)
   {
@@ -93,15 +93,15 @@ FitToMemory(Recipe & recipe, const LabelSurvey & survey, const Resources & resou
   }
 
   // Memory for threads is set aside whether or not they are used, so that their number can't change the model.
-  const Index  spareThreads = std::min<Index>((resources.memory - least) / 8 / wiring.ScratchBytes(), 255);
-  const double room = static_cast<double>(resources.memory - least - spareThreads * wiring.ScratchBytes());
+  const Index  spareThreads = std::min<Index>((resources.memory - least) / 8 / classifierInputs.ScratchBytes(), 255);
+  const double room = static_cast<double>(resources.memory - least - spareThreads * classifierInputs.ScratchBytes());
   const double factor = room / (pixels + table);
   if (factor < 1)
   {
     recipe.pixels = LeastTrainingPixels + static_cast<Index>(factor * pixels / perPixel);
-    for (Lesson & lesson : recipe.lessons)
+    for (ClassifierSchedule & schedule : recipe.schedules)
     {
-      lesson.samples = LeastSamples + static_cast<Index>(factor * std::min(lesson.samples, labelled));
+      schedule.samples = LeastSamples + static_cast<Index>(factor * std::min(schedule.samples, labelled));
     }
   }
   return static_cast<int>(std::clamp<Index>(resources.threads, 1, 1 + spareThreads));
@@ -112,10 +112,10 @@ std::vector<double>
 Milestones(const Recipe & recipe)
 {
   std::vector<double> milestones{ 0 };
-  for (std::size_t i = 0; i < recipe.lessons.size(); ++i)
+  for (std::size_t i = 0; i < recipe.schedules.size(); ++i)
   {
     const double work =
-      static_cast<double>(recipe.lessons[i].samplesSeen) * recipe.cascade.Inputs(recipe.cascade.classifiers[i]);
+      static_cast<double>(recipe.schedules[i].samplesSeen) * recipe.cascade.Inputs(recipe.cascade.classifiers[i]);
     milestones.push_back(milestones.back() + work);
   }
   const double total = milestones.back();
@@ -133,19 +133,19 @@ public:
   Trainer(Recipe & recipe, const TrainingSet & set, int threads)
     : m_Recipe(recipe)
     , m_Set(set)
-    , m_Wiring(recipe.cascade)
+    , m_Inputs(recipe.cascade)
     , m_Scratch(threads)
     , m_Crew{ m_Scratch.data(), threads }
   {
     m_Views.reserve(set.crops.size());
     for (const Crop & crop : set.crops)
     {
-      m_Views.emplace_back(m_Wiring, crop);
+      m_Views.emplace_back(m_Inputs, crop);
     }
-    m_Crew.Share(static_cast<Index>(m_Views.size()), [&](Index i, const Crew & crew, int) {
+    m_Crew.Share(static_cast<Index>(m_Views.size()), [&](Index i, const ThreadTeam & team, int) {
       const NormalisedImage image = m_Views[i].crop->Normalised(set.normalisation);
       m_Views[i].run.LoadImage(
-        [&](const Box & block, const Plane * planes, Arena & scratch) { image.Read(block, planes, scratch); }, crew);
+        [&](const Box & block, const Plane * planes, Arena & scratch) { image.Read(block, planes, scratch); }, team);
     });
   }
 
@@ -153,11 +153,12 @@ public:
   void
   Learn(int i, const Progress & progress)
   {
-    const Lesson & lesson = m_Recipe.lessons[i];
-    Classifier &   classifier = m_Recipe.cascade.classifiers[i];
-    DrawSamples(m_Wiring, m_Set, m_Views, { i, lesson.samples, m_Prevalence, lesson.network.seed }, m_Crew, m_Table);
-    NetworkOptions options = lesson.network;
-    options.epochs = std::min(static_cast<double>(lesson.samplesSeen) / m_Table.Rows(), MostEpochs);
+    const ClassifierSchedule & schedule = m_Recipe.schedules[i];
+    Classifier &               classifier = m_Recipe.cascade.classifiers[i];
+    DrawSamples(
+      m_Inputs, m_Set, m_Views, { i, schedule.samples, m_Prevalence, schedule.network.seed }, m_Crew, m_Table);
+    NetworkOptions options = schedule.network;
+    options.epochs = std::min(static_cast<double>(schedule.samplesSeen) / m_Table.Rows(), MostEpochs);
     const Symmetries symmetries = InputSymmetries(m_Recipe.cascade, classifier, m_Recipe.symmetry);
     classifier.network =
       TrainNetwork(m_Table, classifier.network.shape.outputs, options, symmetries, m_Crew.count, progress);
@@ -167,16 +168,16 @@ public:
   std::optional<double>
   Infer(int i)
   {
-    HeldBackScore score(m_Recipe.cascade, m_Wiring.NativeLevel(i));
-    m_Crew.Share(static_cast<Index>(m_Views.size()), [&](Index view, const Crew & crew, int) {
+    HeldBackScore score(m_Recipe.cascade, m_Inputs.NativeLevel(i));
+    m_Crew.Share(static_cast<Index>(m_Views.size()), [&](Index view, const ThreadTeam & team, int) {
       const Crop & crop = *m_Views[view].crop;
       if (crop.isCopy)
       {
-        m_Views[view].run.Classify(i, nullptr, crew);
+        m_Views[view].run.Classify(i, nullptr, team);
         return;
       }
       m_Views[view].run.Classify(
-        i, [&](const Box & block, const Plane * outputs, Arena &) { score.Add(crop, block, outputs); }, crew);
+        i, [&](const Box & block, const Plane * outputs, Arena &) { score.Add(crop, block, outputs); }, team);
     });
     if (m_Set.strokes && i == 0)
     {
@@ -188,9 +189,9 @@ public:
 private:
   Recipe &            m_Recipe;
   const TrainingSet & m_Set;
-  Wiring              m_Wiring;
+  ClassifierInputs    m_Inputs;
   std::vector<Arena>  m_Scratch;
-  Crew                m_Crew;
+  ThreadTeam          m_Crew;
   std::vector<View>   m_Views;
   SampleTable         m_Table;
 
@@ -210,11 +211,11 @@ TrainClassifiers(Recipe &                 recipe,
   const std::vector<double> milestones = Milestones(recipe);
   std::optional<double>     best;
   int                       kept = 0;
-  for (int i = 0; i < static_cast<int>(recipe.lessons.size()); ++i)
+  for (int i = 0; i < static_cast<int>(recipe.schedules.size()); ++i)
   {
     trainer.Learn(i, PartOf(observer.progress, milestones[i], milestones[i + 1]));
     const ClassifierReport report{
-      recipe.lessons[i].stage, recipe.cascade.classifiers[i].level + 1, recipe.lessons[i].topDown, trainer.Infer(i)
+      recipe.schedules[i].stage, recipe.cascade.classifiers[i].level + 1, recipe.schedules[i].topDown, trainer.Infer(i)
     };
     observer.report(report);
     if (report.level == 1) // The first classifier, or the end of a stage.

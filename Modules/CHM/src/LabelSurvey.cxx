@@ -76,7 +76,7 @@ OpenLabels(const TrainingPair & pair, const ImageShape & image)
 }
 
 /** How much more of each label value lies in the upper half of an image than in the lower, over many images. */
-class Leaning
+class VerticalBias
 {
 public:
   /** Adds the labels to the census too. */
@@ -155,7 +155,7 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
     throw Error("there is no image with labels to train on.");
   }
   LabelCensus  census(options.labels);
-  Leaning      leaning;
+  VerticalBias verticalBias;
   const char * against3D = nullptr;
   for (const TrainingPair & pair : pairs)
   {
@@ -176,7 +176,7 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
                   " needs depth. Use --dimensions 2.");
     }
     const auto labels = OpenLabels(pair, shape);
-    shape.size[2] == 1 ? leaning.Add(census, *labels) : census.Add(*labels);
+    shape.size[2] == 1 ? verticalBias.Add(census, *labels) : census.Add(*labels);
     labelsName = pairs.size() == 1 ? labels->Shape().name : "the set of labels";
     against3D = against3D ? against3D : ReasonAgainst3D(shape);
     allPixels += Box::OfSize(shape.size).Count();
@@ -187,7 +187,7 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
   objectWidth = ObjectWidth(census);
   // Images of one size may be sections of a stack, whose objects stay in place without there being an up.
   const auto otherSize = [this](const ImageShape & shape) { return shape.size != shapes[0].size; };
-  upright = leaning.IsConsistent() && std::any_of(shapes.begin(), shapes.end(), otherSize);
+  upright = verticalBias.IsConsistent() && std::any_of(shapes.begin(), shapes.end(), otherSize);
   dimensions = options.dimensions.value_or(!against3D ? Dimensions::Three : Dimensions::Two);
   const std::string reason = options.dimensions ? "as asked"
                              : !against3D       ? "as the voxels are near-isotropic"

@@ -9,13 +9,13 @@ namespace stackseg
 {
 /** What is taken from a map: a list of features at its level, then lists for the levels above. A feature one level up
  *  sees twice as far for a quarter of the work. */
-using Reading = std::vector<std::string>;
+using FeaturesByLevel = std::vector<std::string>;
 
 /** The classifiers that have one place in the cascade. */
 struct Role
 {
-  Reading image;
-  Reading context; // Of earlier outputs.
+  FeaturesByLevel image;
+  FeaturesByLevel context; // Of earlier outputs.
 
   /** N and M. */
   int groups = 4;
@@ -30,7 +30,7 @@ struct Design
   Role topDown;
 
   /** What a top-down classifier takes from the full-resolution output before it. */
-  Reading fineContext;
+  FeaturesByLevel fineContext;
 
   std::array<Role *, 3>
   Roles()

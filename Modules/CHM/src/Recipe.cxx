@@ -75,9 +75,9 @@ public:
 
 private:
   void
-  Read(Classifier & classifier, MapId map, const Reading & reading) const
+  Read(Classifier & classifier, MapId map, const FeaturesByLevel & features) const
   {
-    for (const std::string & list : reading)
+    for (const std::string & list : features)
     {
       for (const FeatureSpec & spec : ParseFeatures(list, Stencils))
       {
@@ -119,7 +119,8 @@ private:
     classifier.network.shape = { network.groups, network.groupSize, OutputsFor(cascade.classes.Count()) };
     cascade.classifiers.push_back(classifier);
     const Index divisor = level == 0 ? 1 : 2;
-    m_Recipe.lessons.push_back({ stage, topDown, network, m_Design.samples / divisor, m_Design.samplesSeen / divisor });
+    m_Recipe.schedules.push_back(
+      { stage, topDown, network, m_Design.samples / divisor, m_Design.samplesSeen / divisor });
     return static_cast<int>(cascade.classifiers.size()) - 1;
   }
 
@@ -164,7 +165,7 @@ MakeRecipe(const TrainingOptions & options, const LabelSurvey & survey)
   design.levels = options.levels.value_or(design.levels);
   for (Role * role : design.Roles())
   {
-    role->image = options.features ? Reading{ *options.features } : role->image;
+    role->image = options.features ? FeaturesByLevel{ *options.features } : role->image;
     role->groups = options.groups.value_or(role->groups);
     role->groupSize = options.groupSize.value_or(role->groupSize);
   }

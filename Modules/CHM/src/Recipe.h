@@ -8,7 +8,7 @@
 namespace stackseg
 {
 /** Where a classifier stands in Algorithm 1, and how it is trained. */
-struct Lesson
+struct ClassifierSchedule
 {
   int            stage;
   bool           topDown;
@@ -22,9 +22,9 @@ struct Lesson
 /** A preset, fitted to the data: an untrained cascade, and how to train it. */
 struct Recipe
 {
-  Cascade             cascade;
-  std::vector<Lesson> lessons; // One for each classifier.
-  Symmetry            symmetry;
+  Cascade                         cascade;
+  std::vector<ClassifierSchedule> schedules; // One for each classifier.
+  Symmetry                        symmetry;
 
   /** The most pixels that training holds, and the most distorted copies of each among them. */
   Index pixels;

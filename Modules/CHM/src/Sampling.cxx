@@ -123,18 +123,18 @@ Targets(const Crop & crop, const Box & cell, const Rates & rates, int classes, b
 
 /** The table's rows are scattered far beyond the caches, so a few are fetched while their samples are put together. */
 void
-StoreSamples(const Wiring & wiring,
-             int            classifier,
-             const Job &    job,
-             const Rates &  rates,
-             Arena &        scratch,
-             SampleTable &  table)
+StoreSamples(const ClassifierInputs & classifierInputs,
+             int                      classifier,
+             const Job &              job,
+             const Rates &            rates,
+             Arena &                  scratch,
+             SampleTable &            table)
 {
   constexpr Index    AtOnce = 32;
   const Arena::Scope scope(scratch);
   const Crop &       crop = *job.view->crop;
-  const int          level = wiring.NativeLevel(classifier);
-  const int          classes = wiring.cascade.classes.Count();
+  const int          level = classifierInputs.NativeLevel(classifier);
+  const int          classes = classifierInputs.cascade.classes.Count();
   const Index        stride = table.Stride();
   const BlockInputs  inputs = job.view->run.Inputs(classifier, job.block, scratch);
   float * const      values = scratch.Take(AtOnce * stride);
@@ -154,12 +154,12 @@ StoreSamples(const Wiring & wiring,
         targets[i * classes + picks[i].label] = 1;
         continue;
       }
-      Box cell = wiring.pyramid.Finer({ at, { at[0] + 1, at[1] + 1, at[2] + 1 } }, level);
+      Box cell = classifierInputs.pyramid.Finer({ at, { at[0] + 1, at[1] + 1, at[2] + 1 } }, level);
       for (int axis = 0; axis < 3; ++axis)
       {
         cell.hi[axis] = std::min(cell.hi[axis], crop.shape.size[axis]);
       }
-      Targets(crop, cell, rates, classes, wiring.cascade.maxPooling, targets + i * classes);
+      Targets(crop, cell, rates, classes, classifierInputs.cascade.maxPooling, targets + i * classes);
     }
     for (Index i = 0; i < count; ++i)
     {
@@ -172,28 +172,28 @@ StoreSamples(const Wiring & wiring,
 }
 
 Arena &
-Reserved(Arena & memory, const Wiring & wiring, const Crop & crop)
+Reserved(Arena & memory, const ClassifierInputs & classifierInputs, const Crop & crop)
 {
-  memory.Reserve(CascadePlan(wiring, crop.shape.size, crop.Whole()).Bytes());
+  memory.Reserve(CascadePlan(classifierInputs, crop.shape.size, crop.Whole()).Bytes());
   return memory;
 }
 } // namespace
 
-View::View(const Wiring & wiring, const Crop & source)
+View::View(const ClassifierInputs & classifierInputs, const Crop & source)
   : crop(&source)
-  , run(wiring, source.shape.size, source.Whole(), Reserved(memory, wiring, source))
+  , run(classifierInputs, source.shape.size, source.Whole(), Reserved(memory, classifierInputs, source))
 {}
 
 void
-DrawSamples(const Wiring &            wiring,
+DrawSamples(const ClassifierInputs &  classifierInputs,
             const TrainingSet &       set,
             const std::vector<View> & views,
             const Draw &              draw,
-            const Crew &              crew,
+            const ThreadTeam &        team,
             SampleTable &             table)
 {
-  const Classifier & classifier = wiring.cascade.classifiers[draw.classifier];
-  const int          classes = wiring.cascade.classes.Count();
+  const Classifier & classifier = classifierInputs.cascade.classifiers[draw.classifier];
+  const int          classes = classifierInputs.cascade.classes.Count();
   std::vector<Job>   jobs;
   double             voxels = 0;
   for (const View & view : views)
@@ -207,8 +207,8 @@ DrawSamples(const Wiring &            wiring,
 
   const Rates rates =
     ChooseRates(set.trainingCounts, draw.prevalence, std::min<double>(draw.samples, std::max(2 * voxels, 4096.0)));
-  ParallelFor(static_cast<Index>(jobs.size()), crew.count, [&](Index i, int) {
-    PickPixels(jobs[i], wiring.pyramid, classifier.level, rates, Random(draw.seed, i));
+  ParallelFor(static_cast<Index>(jobs.size()), team.count, [&](Index i, int) {
+    PickPixels(jobs[i], classifierInputs.pyramid, classifier.level, rates, Random(draw.seed, i));
   });
   Index rows = 0;
   for (Job & job : jobs)
@@ -217,11 +217,11 @@ DrawSamples(const Wiring &            wiring,
     rows += static_cast<Index>(job.picks.size());
   }
 
-  table.Reset(rows, wiring.cascade.Inputs(classifier), OutputsFor(classes), draw.seed);
-  ParallelFor(static_cast<Index>(jobs.size()), crew.count, [&](Index i, int worker) {
+  table.Reset(rows, classifierInputs.cascade.Inputs(classifier), OutputsFor(classes), draw.seed);
+  ParallelFor(static_cast<Index>(jobs.size()), team.count, [&](Index i, int worker) {
     if (!jobs[i].picks.empty())
     {
-      StoreSamples(wiring, draw.classifier, jobs[i], rates, crew.scratch[worker], table);
+      StoreSamples(classifierInputs, draw.classifier, jobs[i], rates, team.scratch[worker], table);
     }
   });
 }

@@ -11,7 +11,7 @@ namespace stackseg
 /** A crop, and the maps that the classifiers so far have made of it. */
 struct View
 {
-  View(const Wiring & wiring, const Crop & source);
+  View(const ClassifierInputs & classifierInputs, const Crop & source);
 
   const Crop * crop;
   Arena        memory;
@@ -30,11 +30,11 @@ struct Draw
 /** Fills the table with a classifier's inputs at training pixels. Rare classes are drawn more often than they occur,
  * and weights take most of that back. */
 void
-DrawSamples(const Wiring &            wiring,
+DrawSamples(const ClassifierInputs &  classifierInputs,
             const TrainingSet &       set,
             const std::vector<View> & views,
             const Draw &              draw,
-            const Crew &              crew,
+            const ThreadTeam &        team,
             SampleTable &             table);
 } // namespace stackseg
 

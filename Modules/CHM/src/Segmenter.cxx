@@ -16,8 +16,8 @@ struct Segmenter::State
   State(const Cascade & model, ImageShape image)
     : cascade(model)
     , shape(std::move(image))
-    , wiring(model)
-    , tiling(wiring, shape)
+    , classifierInputs(model)
+    , tiling(classifierInputs, shape)
   {}
 
   /** The sections that share their statistics with this one. */
@@ -76,23 +76,23 @@ struct Segmenter::State
   SegmentTile(const NormalisedImage & image,
               const Box &             tile,
               const ClassOutputs &    outputs,
-              const Crew &            crew,
+              const ThreadTeam &      team,
               Arena &                 memory,
               const Progress &        progress) const
   {
     const Arena::Scope scope(memory);
-    CascadeRun         run(wiring, shape.size, tile, memory);
+    CascadeRun         run(classifierInputs, shape.size, tile, memory);
     run.LoadImage([&](const Box & block, const Plane * planes, Arena & scratch) { image.Read(block, planes, scratch); },
-                  crew);
-    for (int classifier = 0; classifier < wiring.Last(); ++classifier)
+                  team);
+    for (int classifier = 0; classifier < classifierInputs.Last(); ++classifier)
     {
-      run.Classify(classifier, nullptr, crew);
-      progress((classifier + 1.0) / (wiring.Last() + 1));
+      run.Classify(classifier, nullptr, team);
+      progress((classifier + 1.0) / (classifierInputs.Last() + 1));
     }
     const auto write = [&](const Box & block, const Plane * answers, Arena & scratch) {
       Write(image, block, answers, outputs, scratch);
     };
-    run.Classify(wiring.Last(), write, crew);
+    run.Classify(classifierInputs.Last(), write, team);
   }
 
   void
@@ -128,7 +128,7 @@ struct Segmenter::State
 
   const Cascade &                      cascade;
   const ImageShape                     shape;
-  const Wiring                         wiring;
+  const ClassifierInputs               classifierInputs;
   const Tiling                         tiling;
   std::map<Index, IntensityStatistics> statistics;
 
@@ -169,7 +169,7 @@ Box
 Segmenter::InputBox(const Box & box) const
 {
   const Vec3 & size = m_State->shape.size;
-  const Box    read = Enclose(box, CascadePlan(m_State->wiring, size, box).Inside({}));
+  const Box    read = Enclose(box, CascadePlan(m_State->classifierInputs, size, box).Inside({}));
   return NormalisedImage::InputBox(m_State->cascade.normalisation, size, read);
 }
 
@@ -222,16 +222,16 @@ Segmenter::Segment(const PixelBuffer &  pixels,
   const auto             count = static_cast<Index>(tiles.size());
   state.scratch.resize(layout.threads);
   state.maps.resize(layout.onePerThread ? layout.threads : 1);
-  const Crew  everyone{ state.scratch.data(), layout.threads };
+  const ThreadTeam everyone{ state.scratch.data(), layout.threads };
   const Index perReport = layout.onePerThread ? layout.threads * CeilDivide(Index{ 1 } << 22, tiles[0].Count()) : 1;
   for (Index first = 0; first < count; first += perReport)
   {
     const Index    end = std::min(first + perReport, count);
     const Progress part = PartOf(progress, static_cast<double>(first) / count, static_cast<double>(end) / count);
-    const auto     segment = [&](Index i, const Crew & crew, int thread) {
+    const auto     segment = [&](Index i, const ThreadTeam & team, int thread) {
       state.maps[thread].Reserve(layout.bytes);
       state.SegmentTile(
-        image, tiles[first + i], outputs, crew, state.maps[thread], end - first == 1 ? part : PartOf({}, 0, 1));
+        image, tiles[first + i], outputs, team, state.maps[thread], end - first == 1 ? part : PartOf({}, 0, 1));
     };
     everyone.Share(end - first, segment);
     part(1);

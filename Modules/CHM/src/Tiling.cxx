@@ -31,15 +31,15 @@ Count(const Vec3 & size)
 Vec3
 Halo(const Cascade & cascade)
 {
-  constexpr Index Far = Index{ 1 } << 30;
-  const Wiring    wiring(cascade);
-  const Vec3      size{ 2 * Far, 2 * Far, 2 * Far };
-  Vec3            halo{};
+  constexpr Index        Far = Index{ 1 } << 30;
+  const ClassifierInputs classifierInputs(cascade);
+  const Vec3             size{ 2 * Far, 2 * Far, 2 * Far };
+  Vec3                   halo{};
   for (Index at = Far; at < Far + CoarsestCell; ++at) // Each place within the pyramid's cells.
   {
     const Box voxel{ { at, at, at }, { at + 1, at + 1, at + 1 } };
     const Box input =
-      NormalisedImage::InputBox(cascade.normalisation, size, CascadePlan(wiring, size, voxel).Inside({}));
+      NormalisedImage::InputBox(cascade.normalisation, size, CascadePlan(classifierInputs, size, voxel).Inside({}));
     for (int axis = 0; axis < 3; ++axis)
     {
       halo[axis] = std::max({ halo[axis], at - input.lo[axis], input.hi[axis] - at - 1 });
@@ -48,11 +48,11 @@ Halo(const Cascade & cascade)
   return halo;
 }
 
-Tiling::Tiling(const Wiring & wiring, const ImageShape & shape)
-  : m_Wiring(wiring)
+Tiling::Tiling(const ClassifierInputs & classifierInputs, const ImageShape & shape)
+  : m_Inputs(classifierInputs)
   , m_ImageSize(shape.size)
-  , m_Halo(Halo(wiring.cascade))
-  , m_Scratch(wiring.ScratchBytes())
+  , m_Halo(Halo(classifierInputs.cascade))
+  , m_Scratch(classifierInputs.ScratchBytes())
 {}
 
 Index
@@ -62,12 +62,12 @@ Tiling::MapBytes(const Vec3 & tile) const
   Box box;
   for (int axis = 0; axis < 3; ++axis)
   {
-    const Index slack = axis < m_Wiring.pyramid.dimensions ? 16 : 0;
+    const Index slack = axis < m_Inputs.pyramid.dimensions ? 16 : 0;
     const Index length = std::min(tile[axis] + slack, m_ImageSize[axis]);
     box.lo[axis] = (m_ImageSize[axis] - length) / 2;
     box.hi[axis] = box.lo[axis] + length;
   }
-  return CascadePlan(m_Wiring, m_ImageSize, box).Bytes();
+  return CascadePlan(m_Inputs, m_ImageSize, box).Bytes();
 }
 
 Vec3

@@ -11,7 +11,7 @@ namespace stackseg
 class Tiling
 {
 public:
-  Tiling(const Wiring & wiring, const ImageShape & shape);
+  Tiling(const ClassifierInputs & classifierInputs, const ImageShape & shape);
 
   struct Tiles
   {
@@ -53,10 +53,10 @@ private:
   Vec3
   SmallestPiece(const Vec3 & region) const;
 
-  const Wiring & m_Wiring;
-  Vec3           m_ImageSize;
-  Vec3           m_Halo;
-  Index          m_Scratch;
+  const ClassifierInputs & m_Inputs;
+  Vec3                     m_ImageSize;
+  Vec3                     m_Halo;
+  Index                    m_Scratch;
 };
 } // namespace stackseg
 

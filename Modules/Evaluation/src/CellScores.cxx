@@ -1,7 +1,7 @@
-#include "Probabilities.h"
 #include "ScoredRows.h"
 
 #include "stackseg/Error.h"
+#include "stackseg/Probabilities.h"
 #include "stackseg/Regions.h"
 
 #include <unordered_map>

@@ -1,7 +1,7 @@
-#include "Probabilities.h"
 #include "ScoredRows.h"
 
 #include "stackseg/Error.h"
+#include "stackseg/Probabilities.h"
 
 #include <set>
 
@@ -331,9 +331,7 @@ EvaluateProbability(const ScoredImages & images, const EvaluationOptions & optio
     channels = channels == 0 ? row.result.channels : channels;
     values.resize(row.width);
     type = row.result.type;
-    for (int c = 0; c < row.result.channels && row.result.type < ScalarType::Float32 &&
-                    highestInteger <= (SizeOf(type) > 1 ? 255 : 1);
-         ++c)
+    for (int c = 0; c < row.result.channels && !ShowsFullScale(highestInteger, type); ++c)
     {
       ReadRow(row.result, row.start, row.width, c, values.data());
       highestInteger = std::max(highestInteger, *std::max_element(values.begin(), values.end()));

@@ -38,12 +38,12 @@ ShareRows(const Box & box, int threads, const TVisit & visit)
 }
 
 /** Replaces the voxel that each drains to by the id of the basin where it ends. */
-Partition
+RegionMap
 NumberBasins(RegionId * drains, Index voxels)
 {
   constexpr RegionId Numbered = RegionId{ 1 } << 31;
   static_assert(MaxRegionVoxels < Numbered);
-  Partition basins{ drains, voxels, 0 };
+  RegionMap basins{ drains, voxels, 0 };
   for (RegionId i = 0; i < voxels; ++i)
   {
     RegionId end = i;
@@ -107,7 +107,7 @@ BasinScratchBytes(const Box & box, const FeatureGrid & grid, double smoothing)
   return static_cast<Index>(2 * Arena::PlaneBytes(Grow(box, margin)) + 2 * Arena::PlaneBytes(band));
 }
 
-Partition
+RegionMap
 FindBasins(const Plane & probability, const FeatureGrid & grid, double smoothing, int threads, Arena & scratch)
 {
   const Box & box = probability.box;

@@ -15,6 +15,10 @@ ReadProbabilityRow(const PixelBuffer & pixels,
                    const std::string & name,
                    float *             values);
 
+/** Whether a pixel as high as `highest` rules out that the image is a mask, or bytes in a wider type. */
+bool
+ShowsFullScale(double highest, ScalarType type);
+
 /** Throws if `highest`, the highest pixel of a whole image, shows it to be a mask or bytes in a wider type. Taken over
  *  the type's range, either would read as no probability anywhere. */
 void

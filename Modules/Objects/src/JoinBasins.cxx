@@ -36,7 +36,7 @@ SidesOf(RegionId a, RegionId b)
 class RegionGraph
 {
 public:
-  RegionGraph(const Plane & probability, const Partition & basins)
+  RegionGraph(const Plane & probability, const RegionMap & basins)
     : m_Neighbours(basins.count + 1)
     , m_Sizes(basins.count + 1)
     , m_Parents(basins.count + 1)
@@ -117,7 +117,7 @@ public:
   }
 
   void
-  Renumber(Partition & basins)
+  Renumber(RegionMap & basins)
   {
     std::vector<RegionId> cells(m_Parents.size());
     basins.count = 0;
@@ -152,7 +152,7 @@ private:
 } // namespace
 
 void
-JoinBasins(const Plane & probability, const CellOptions & options, Partition & basins)
+JoinBasins(const Plane & probability, const CellOptions & options, RegionMap & basins)
 {
   RegionGraph graph(probability, basins);
   graph.JoinAll(options.threshold, options.minSize);

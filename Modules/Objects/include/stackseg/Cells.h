@@ -75,6 +75,18 @@ public:
   }
 
 private:
+  struct Slot;
+
+  void
+  Allocate(Slot & slot) const;
+
+  void
+  CountCells(Index unit, RegionId cells, const std::string & name);
+
+  /** A unit's ids, numbered on from the units before it. A copy outlives the slot's next use. */
+  PixelBuffer
+  FinalIds(Index unit, Slot & slot, bool asCopy) const;
+
   CellOptions           m_Options;
   Box                   m_Whole;
   std::array<double, 3> m_Step{ 1, 1, 1 };

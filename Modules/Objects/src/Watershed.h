@@ -10,7 +10,7 @@ namespace stackseg
 constexpr float MembraneLevel = 0.5F;
 
 /** A region's id for each voxel of a box, in storage order. Ids run from 1 as they first appear. */
-struct Partition
+struct RegionMap
 {
   RegionId * ids = nullptr;
   Index      voxels = 0;
@@ -20,7 +20,7 @@ struct Partition
 /** Basins of a relief that rises with the probability and falls with the distance from the membranes. They end at
  *  every narrowing, so a gap in a membrane parts two basins too. The plane's box starts at 0. The ids lie in
  *  `scratch`. */
-Partition
+RegionMap
 FindBasins(const Plane & probability, const FeatureGrid & grid, double smoothing, int threads, Arena & scratch);
 
 /** What FindBasins takes from its arena. */
@@ -29,7 +29,7 @@ BasinScratchBytes(const Box & box, const FeatureGrid & grid, double smoothing);
 
 /** Joins neighbours, weakest border first. A gap is a small share of its border, which therefore holds. */
 void
-JoinBasins(const Plane & probability, const CellOptions & options, Partition & basins);
+JoinBasins(const Plane & probability, const CellOptions & options, RegionMap & basins);
 } // namespace stackseg
 
 #endif

@@ -1,7 +1,7 @@
-#include "Probabilities.h"
 #include "Watershed.h"
 
 #include "stackseg/Error.h"
+#include "stackseg/Probabilities.h"
 #include "stackseg/Volumes.h"
 
 #include <future>
@@ -139,33 +139,70 @@ CellLabeller::Enclosing(const Box & box) const
   return m_Depth > 1 ? m_Whole : m_Whole.With(2, box.lo[2], box.hi[2]);
 }
 
+/** The memory of one unit that is being labelled. */
+struct CellLabeller::Slot
+{
+  Arena      arena;
+  Plane      probability;
+  RegionMap  cells;
+  PixelStore outgoing;
+};
+
+void
+CellLabeller::Allocate(Slot & slot) const
+{
+  const Box unit = m_Whole.With(2, 0, m_Depth);
+  slot.arena.Reserve(Arena::PlaneBytes(unit) +
+                     BasinScratchBytes(unit, { m_Options.dimensions, m_Step }, m_Options.smoothing));
+  slot.probability = slot.arena.TakePlane(unit);
+  const std::vector<Box> bands = SplitInStorageOrder(unit, PixelsPerFetch);
+  ParallelFor(static_cast<Index>(bands.size()), m_Options.threads, [&](Index i, int) {
+    Fill(slot.probability, bands[i], 0); // Fresh pages are slow to come by, and reading has only one thread.
+  });
+}
+
+void
+CellLabeller::CountCells(Index unit, RegionId cells, const std::string & name)
+{
+  const Index total = m_CellsBefore[unit] + cells;
+  if (total > std::numeric_limits<RegionId>::max())
+  {
+    throw Error(name, " has more cells than 32 bits can number. Label it in parts.");
+  }
+  if (unit + 1 == static_cast<Index>(m_CellsBefore.size()))
+  {
+    m_CellsBefore.push_back(total);
+  }
+}
+
+PixelBuffer
+CellLabeller::FinalIds(Index unit, Slot & slot, bool asCopy) const
+{
+  const RegionMap & cells = slot.cells;
+  const Box         box = m_Whole.With(2, unit * m_Depth, (unit + 1) * m_Depth);
+  const PixelBuffer own{ cells.ids, ScalarTypeOf<RegionId>(), 1, box };
+  const PixelBuffer ids = asCopy ? slot.outgoing.Shape(own.type, 1, box) : own;
+  std::transform(cells.ids,
+                 cells.ids + cells.voxels,
+                 static_cast<RegionId *>(ids.data),
+                 [before = m_CellsBefore[unit]](RegionId id) { return id + before; });
+  return ids;
+}
+
 void
 CellLabeller::Label(PixelSource &                                    probability,
                     const Box &                                      box,
                     const std::function<void(const PixelBuffer &)> & write,
                     const Progress &                                 progress)
 {
-  struct Slot
-  {
-    Arena      arena;
-    Plane      probability;
-    Partition  cells;
-    PixelStore outgoing;
-  };
   const FeatureGrid grid{ m_Options.dimensions, m_Step };
-  const Box         unit = m_Whole.With(2, 0, m_Depth);
   const Index       firstWanted = Enclosing(box).lo[2] / m_Depth;
   const Index       first = std::min(firstWanted, static_cast<Index>(m_CellsBefore.size()) - 1);
   const Index       end = Enclosing(box).hi[2] / m_Depth;
   std::vector<Slot> slots(std::min(m_UnitsAtOnce, end - first));
   for (Slot & slot : slots)
   {
-    slot.arena.Reserve(Arena::PlaneBytes(unit) + BasinScratchBytes(unit, grid, m_Options.smoothing));
-    slot.probability = slot.arena.TakePlane(unit);
-    const std::vector<Box> bands = SplitInStorageOrder(unit, PixelsPerFetch);
-    ParallelFor(static_cast<Index>(bands.size()), m_Options.threads, [&](Index i, int) {
-      Fill(slot.probability, bands[i], 0); // Fresh pages are slow to come by, and reading has only one thread.
-    });
+    Allocate(slot);
   }
   std::future<void> writing;
   for (Index start = first; start < end; start += m_UnitsAtOnce)
@@ -193,24 +230,10 @@ CellLabeller::Label(PixelSource &                                    probability
     std::vector<PixelBuffer> pieces;
     for (Index i = start; i < start + count; ++i)
     {
-      const Partition & cells = slots[i - start].cells;
-      const Index       before = m_CellsBefore[i];
-      if (before + cells.count > std::numeric_limits<RegionId>::max())
-      {
-        throw Error(probability.Shape().name, " has more cells than 32 bits can number. Label it in parts.");
-      }
-      if (i + 1 == static_cast<Index>(m_CellsBefore.size()))
-      {
-        m_CellsBefore.push_back(before + cells.count);
-      }
+      CountCells(i, slots[i - start].cells.count, probability.Shape().name);
       if (i >= firstWanted)
       {
-        const PixelBuffer own{ cells.ids, ScalarTypeOf<RegionId>(), 1, unit.With(2, i * m_Depth, (i + 1) * m_Depth) };
-        pieces.push_back(behind ? slots[i - start].outgoing.Shape(own.type, 1, own.box) : own);
-        std::transform(cells.ids,
-                       cells.ids + cells.voxels,
-                       static_cast<RegionId *>(pieces.back().data),
-                       [before](RegionId id) { return id + before; });
+        pieces.push_back(FinalIds(i, slots[i - start], behind));
       }
     }
     const auto writeAll = [&write, pieces] { std::for_each(pieces.begin(), pieces.end(), std::cref(write)); };

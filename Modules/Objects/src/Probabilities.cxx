@@ -1,4 +1,4 @@
-#include "Probabilities.h"
+#include "stackseg/Probabilities.h"
 
 #include "stackseg/Error.h"
 
@@ -15,10 +15,16 @@ FullScale(ScalarType type)
   });
 }
 
+bool
+ShowsFullScale(double highest, ScalarType type)
+{
+  return type >= ScalarType::Float32 || highest > (SizeOf(type) > 1 ? 255.5 : 1.5);
+}
+
 void
 RequireFullScale(double highest, ScalarType type, const std::string & name)
 {
-  if (type >= ScalarType::Float32 || highest < 0.5 || highest > (SizeOf(type) > 1 ? 255.5 : 1.5))
+  if (highest < 0.5 || ShowsFullScale(highest, type))
   {
     return;
   }

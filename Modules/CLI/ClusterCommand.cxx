@@ -187,9 +187,9 @@ Fit(const CommonOptions & common, const ClusterOptions & options, const Inputs &
   const auto  open = [&](std::size_t i) { return inputs.Open(i).input; };
   ClusterFit  fit =
     FitClusters(inputs.Set().Count(), open, options.settings, ResourcesFor(common, heldBytes), bar.Callback());
-  for (const std::string & note : fit.report.notes)
+  for (const Note & note : fit.report.notes)
   {
-    Log(common, note);
+    Log(common, note.message.Spelled(SpellAsFlag));
   }
   return fit;
 }
@@ -205,7 +205,7 @@ PrintSummary(const CommonOptions & common, const ClusterFit & fit, bool fitted)
   }
   const ClusterReport & report = fit.report;
   PrintResult(common,
-              common.json ? nlohmann::ordered_json::parse(fit.Json()) : nlohmann::ordered_json(),
+              common.json ? nlohmann::ordered_json::parse(fit.Json(SpellAsFlag)) : nlohmann::ordered_json(),
               Text(clusters,
                    clusters == 1 ? " cluster in " : " clusters in ",
                    fit.model.grid.dimensions,
@@ -304,7 +304,7 @@ Cluster(const CommonOptions & common, ClusterOptions options)
   }
   if (report)
   {
-    WriteBytes(*report, fit.Json());
+    WriteBytes(*report, fit.Json(SpellAsFlag));
   }
   PrintSummary(common, fit, options.model.empty());
 }

@@ -79,6 +79,12 @@ CommonOptions::EngineMemory(Index heldBytes, Index leastBytes) const
   return memory - ProgramBytes - heldBytes;
 }
 
+std::string
+SpellAsFlag(const OptionMention & option)
+{
+  return Text(option.name.size() == 1 ? "-" : "--", option.name, option.value.empty() ? "" : " ", option.value);
+}
+
 void
 Redirect(Listener listener)
 {

@@ -1,6 +1,7 @@
 #ifndef stackseg_Console_h
 #define stackseg_Console_h
 
+#include "stackseg/Message.h"
 #include "stackseg/Parallel.h"
 
 #include <nlohmann/json_fwd.hpp>
@@ -25,6 +26,10 @@ struct CommonOptions
   Index
   EngineMemory(Index heldBytes, Index leastBytes = 0) const;
 };
+
+/** "--kind mask", "-a" */
+std::string
+SpellAsFlag(const OptionMention & option);
 
 /** Takes the terminal's place, for a program that runs commands on behalf of another. */
 struct Listener

@@ -25,7 +25,7 @@ AddParsedOption(CLI::App &                                       command,
     }
     catch (const Error & cause)
     {
-      throw UsageError(name, ": ", cause.what());
+      throw UsageError(name, ": ", MessageOf(cause));
     }
   };
   return command.add_option_function<std::string>(name, parseOrExplain, description);

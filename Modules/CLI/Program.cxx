@@ -72,21 +72,10 @@ RunProgram(const std::function<int()> & body)
     PrepareProcess();
     return body();
   }
-  catch (const UsageError & error)
-  {
-    return Fail(WrongUsage, error.what());
-  }
-  catch (const itk::ExceptionObject & error)
-  {
-    return Fail(Failure, error.GetDescription());
-  }
-  catch (const std::bad_alloc &)
-  {
-    return Fail(Failure, "out of memory. Set --memory to less than what is free.");
-  }
   catch (const std::exception & error)
   {
-    return Fail(Failure, error.what());
+    const bool usage = dynamic_cast<const UsageError *>(&error) != nullptr;
+    return Fail(usage ? WrongUsage : Failure, MessageOf(error).Spelled(SpellAsFlag));
   }
 }
 } // namespace stackseg::cli

@@ -131,10 +131,11 @@ Train(TrainArguments & arguments, const CommonOptions & common)
           { "held_back_f",
             each.heldBackScore ? nlohmann::ordered_json(*each.heldBackScore) : nlohmann::ordered_json() } });
     };
-    cascade = TrainCascade(files.pairs,
-                           arguments.training,
-                           { common.threads, common.EngineMemory(0) - files.readerBytes },
-                           { bar.Callback(), report, [&](const std::string & note) { Log(common, note); } });
+    cascade = TrainCascade(
+      files.pairs,
+      arguments.training,
+      { common.threads, common.EngineMemory(0) - files.readerBytes },
+      { bar.Callback(), report, Notifier([&](const Note & note) { Log(common, note.message.Spelled(SpellAsFlag)); }) });
   }
   catch (const TooLittleMemory & shortage)
   {

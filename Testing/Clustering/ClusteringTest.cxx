@@ -263,7 +263,7 @@ TEST(Clustering, RefusalsNameTheirCause)
   };
   EXPECT_THAT(fit({ image.Source(), nullptr, blank.Source() }, 2), ThrowsMessage<Error>(HasSubstr("0 everywhere")));
   EXPECT_THAT(fit(ImageInput(Picture{ { 2, 1, 1 } }), 3), ThrowsMessage<Error>(HasSubstr("too few for 3")));
-  EXPECT_THAT(fit(ImageInput(image), 2, 1000), ThrowsMessage<Error>(HasSubstr("--memory")));
+  EXPECT_THAT(fit(ImageInput(image), 2, 1000), ThrowsMessage<Error>(HasSubstr("SetMemoryBudget()")));
   image.At({ 7, 9, 0 }) = NAN;
   EXPECT_THAT(fit(ImageInput(image), 2), ThrowsMessage<Error>(HasSubstr("NaN or infinite pixel at (7, 9, 0)")));
   EXPECT_THAT(fit({ nullptr, image.Source(), nullptr }, 2), ThrowsMessage<Error>(HasSubstr("NaN")));

@@ -46,7 +46,8 @@ TEST(Labels, ZeroIsAClassOnlyWhereThatIsClear)
 {
   EXPECT_THAT(Resolved({ 0, 9 }).values, ElementsAre(0, 9));
   EXPECT_THAT(Resolved({ 3, 1, 2 }).values, ElementsAre(1, 2, 3));
-  EXPECT_THAT([] { Resolved({ 0, 1, 2 }); }, ThrowsMessage<Error>(HasSubstr("--unlabelled none or --unlabelled 0")));
+  EXPECT_THAT([] { Resolved({ 0, 1, 2 }); },
+              ThrowsMessage<Error>(HasSubstr("SetAllPixelsLabelled(true) or SetUnlabelledValue(0)")));
   EXPECT_THAT(Resolved({ 0, 1, 2 }, { {}, 0, false }).values, ElementsAre(1, 2));
   EXPECT_THAT(Resolved({ 0, 1, 2 }, { {}, {}, true }).values, ElementsAre(0, 1, 2));
   EXPECT_EQ(Resolved({ 0, 1, 2 }, { 0, {}, false }).IndexOf(0), 1);

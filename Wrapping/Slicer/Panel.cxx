@@ -162,7 +162,7 @@ Run(const Panel & panel, const char * xml, int argc, char ** argv)
   }
   catch (const Error & error)
   {
-    throw Error(InPanelWords(panel, error.what()));
+    throw Error(InPanelWords(panel, MessageOf(error).Spelled(cli::SpellAsFlag)));
   }
   if (!returnFile.empty())
   {

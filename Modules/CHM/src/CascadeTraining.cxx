@@ -45,9 +45,11 @@ NoteOnLabels(const TrainingSet & set, const Classes & classes, const TrainingObs
 {
   if (set.share < 1)
   {
-    observer.note(Text("Training holds ",
-                       std::ceil(1000 * set.share) / 10,
-                       " % of the labelled pixels, from all classes: as many as the preset and --memory allow."));
+    observer.notes.Inform("Training holds ",
+                          std::ceil(1000 * set.share) / 10,
+                          " % of the labelled pixels, from all classes: as many as the preset and ",
+                          Option("memory"),
+                          " allow.");
   }
   const auto allBackground = std::count_if(set.crops.begin(), set.crops.end(), [&set](const Crop & crop) {
     return std::all_of(crop.labels.begin(), crop.labels.end(), [&set](std::uint8_t label) {
@@ -56,11 +58,14 @@ NoteOnLabels(const TrainingSet & set, const Classes & classes, const TrainingObs
   });
   if (allBackground > 0 && classes.Count() == 2)
   {
-    observer.note(Text(allBackground,
-                       " of ",
-                       set.crops.size(),
-                       " sections or crops are labelled as background throughout, and are learnt as such. If they were "
-                       "never labelled, mark them with --unlabelled."));
+    observer.notes.Warn(
+      allBackground,
+      " of ",
+      set.crops.size(),
+      " sections or crops are labelled as background throughout, and are learnt as such. If they were "
+      "never labelled, mark them with ",
+      Option("unlabelled"),
+      ".");
   }
 }
 
@@ -222,7 +227,7 @@ TrainClassifiers(Recipe &                 recipe,
     {
       if (best && report.heldBackScore < *best + minimumGain)
       {
-        observer.note(Text("Stage ", report.stage, " did not help, so the model ends before it."));
+        observer.notes.Inform("Stage ", report.stage, " did not help, so the model ends before it.");
         break;
       }
       best = report.heldBackScore;
@@ -241,19 +246,19 @@ TrainCascade(const std::vector<TrainingPair> & pairs,
 {
   const TrainingObserver listener{ PartOf(observer.progress, 0, 1),
                                    observer.report ? observer.report : [](const ClassifierReport &) {},
-                                   observer.note ? observer.note : [](const std::string &) {} };
+                                   observer.notes };
   options.Validate();
   const LabelSurvey survey(pairs, options);
   Recipe            recipe = MakeRecipe(options, survey);
   const int         threads = FitToMemory(recipe, survey, resources);
-  listener.note(survey.dimensionsNote);
+  listener.notes.Inform(survey.dimensionsNote);
   if (survey.upright && !options.symmetry)
   {
-    listener.note("The labels have an up and a down, so the images are only mirrored, and not turned.");
+    listener.notes.Inform("The labels have an up and a down, so the images are only mirrored, and not turned.");
   }
   if (survey.strokes)
   {
-    listener.note("The labels are strokes, so none are held back for scoring.");
+    listener.notes.Inform("The labels are strokes, so none are held back for scoring.");
   }
 
   TrainingSet set(pairs, survey, recipe.pixels, options.seed);

@@ -171,9 +171,11 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
     if (options.dimensions.value_or(Dimensions::Two) != Dimensions::Two && shape.size[2] == 1)
     {
       throw Error(shape.name,
-                  " is a single section, but --dimensions ",
-                  NameOf(*options.dimensions),
-                  " needs depth. Use --dimensions 2.");
+                  " is a single section, but ",
+                  Option("dimensions", NameOf(*options.dimensions)),
+                  " needs depth. Use ",
+                  Option("dimensions", 2),
+                  ".");
     }
     const auto labels = OpenLabels(pair, shape);
     shape.size[2] == 1 ? verticalBias.Add(census, *labels) : census.Add(*labels);

@@ -153,7 +153,9 @@ Segmenter::RequireSuits(const Cascade & cascade, const ImageShape & shape)
   {
     throw Error(shape.name,
                 " is a single section, but the model needs depth: it looks at neighbouring sections.",
-                " Give it a stack, or train with --dimensions 2.");
+                " Give it a stack, or train with ",
+                Option("dimensions", 2),
+                ".");
   }
 }
 

@@ -177,16 +177,21 @@ public:
 
     if (partition.clusters.settings.m != m_Search.settings.m)
     {
-      m_Report.notes.push_back(Text(
-        "Centres merged with m = ", m_Search.settings.m, ", so the fit uses m = ", partition.clusters.settings.m, "."));
+      m_Report.notes.push_back({ Message("Centres merged with m = ",
+                                         m_Search.settings.m,
+                                         ", so the fit uses m = ",
+                                         partition.clusters.settings.m,
+                                         "."),
+                                 true });
     }
     if (partition.clusters.Count() < m_Model.channels)
     {
-      m_Report.notes.push_back(Text("The features tell apart only ",
-                                    partition.clusters.Count(),
-                                    " of the ",
-                                    m_Model.channels,
-                                    " clusters; the others are empty."));
+      m_Report.notes.push_back({ Message("The features tell apart only ",
+                                         partition.clusters.Count(),
+                                         " of the ",
+                                         m_Model.channels,
+                                         " clusters; the others are empty."),
+                                 true });
     }
   }
 

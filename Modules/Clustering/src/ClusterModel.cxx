@@ -139,7 +139,9 @@ ClusterResources::Require(Index bytes) const
 {
   if (memory < bytes)
   {
-    throw Error("this clustering needs more memory than it was given. Set --memory to ",
+    throw Error("this clustering needs more memory than it was given. Set ",
+                Option("memory"),
+                " to ",
                 DescribeBytes(heldMemory + bytes),
                 " or more.");
   }
@@ -170,7 +172,9 @@ ClusterModel::RequireSuits(const ClusterInput & input) const
   {
     throw Error(shape.name,
                 Text(" has pixels of ", size, " nm, but the fit is for ", pixelSize, " nm."),
-                " Resample it, correct it with --spacing, or make a fit of its own.");
+                " Resample it, correct it with ",
+                Option("spacing"),
+                ", or make a fit of its own.");
   }
   if (grid.dimensions == 3)
   {
@@ -179,7 +183,9 @@ ClusterModel::RequireSuits(const ClusterInput & input) const
     {
       throw Error(shape.name,
                   Text(" has ", ratio, " times the z step that the fit is for."),
-                  " Resample it, correct it with --spacing, or make a fit of its own.");
+                  " Resample it, correct it with ",
+                  Option("spacing"),
+                  ", or make a fit of its own.");
     }
   }
   if (intensity.empty() || pixelType == NameOf(shape.type))

@@ -54,8 +54,14 @@ ClusterSettings::Validate() const
 }
 
 std::string
-ClusterFit::Json() const
+ClusterFit::Json(const Spelling & spelling) const
 {
+  std::vector<std::string> notes;
+  notes.reserve(report.notes.size());
+  for (const Note & note : report.notes)
+  {
+    notes.push_back(note.message.Spelled(spelling));
+  }
   nlohmann::ordered_json json = { { "method", Text(model.clusters.settings.method) },
                                   { "parameters", ParametersOf(model.clusters.settings) },
                                   { "clusters", model.clusters.Count() },
@@ -69,7 +75,7 @@ ClusterFit::Json() const
                                   { "vxb", report.validity.vxb },
                                   { "xb_numerator", report.validity.numerator },
                                   { "xb_denominator", report.validity.denominator },
-                                  { "notes", report.notes } };
+                                  { "notes", notes } };
   for (const FeatureStack::Group & feature : report.features)
   {
     bool used = false;

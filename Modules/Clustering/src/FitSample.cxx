@@ -171,7 +171,11 @@ DescribeImages(std::size_t images, const OpenClusterInput & open, const ClusterS
       {
         throw Error(shape.name,
                     Text(" would have ", components, " feature components, but from 1 to ", MaxComponents),
-                    " can be clustered. Name other --features, or give its channels as they are with --feature-image.");
+                    " can be clustered. Name other ",
+                    Option("features"),
+                    ", or give its channels as they are with ",
+                    Option("feature-image"),
+                    ".");
       }
     }
     model.RequireSuits(input);
@@ -181,10 +185,13 @@ DescribeImages(std::size_t images, const OpenClusterInput & open, const ClusterS
     if (!own.padding.empty() && !input.mask && fit.report.notes.empty())
     {
       // It may as well be a flat class, so it is not left out unasked.
-      fit.report.notes.push_back(Text(shape.name,
-                                      " has a constant border of value ",
-                                      own.padding[0],
-                                      ", which will take up clusters. If it is padding, leave it out with --mask."));
+      fit.report.notes.push_back({ Message(shape.name,
+                                           " has a constant border of value ",
+                                           own.padding[0],
+                                           ", which will take up clusters. If it is padding, leave it out with ",
+                                           Option("mask"),
+                                           "."),
+                                   true });
     }
     for (std::size_t k = 0; k < moments.size(); ++k)
     {

@@ -174,7 +174,8 @@ AtomicFile::RequireReplaceable() const
   }
   if (!m_Options.overwrite)
   {
-    throw Error(m_Target.string(), " already exists. Choose another name, or replace it with --overwrite.");
+    throw Error(
+      m_Target.string(), " already exists. Choose another name, or replace it with ", Switch("overwrite"), ".");
   }
   if ((status.permissions() & fs::perms::owner_write) == fs::perms::none)
   {

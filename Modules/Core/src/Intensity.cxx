@@ -335,6 +335,8 @@ RefuseNonFinite(const std::string & imageName, const Vec3 & position)
 {
   throw Error(imageName,
               Text(" has a NaN or infinite pixel at (", position[0], ", ", position[1], ", ", position[2], ")."),
-              " Replace such pixels, or leave them out with --mask.");
+              " Replace such pixels, or leave them out with ",
+              Option("mask"),
+              ".");
 }
 } // namespace stackseg

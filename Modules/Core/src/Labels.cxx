@@ -67,7 +67,7 @@ LabelCensus::Add(PixelSource & labels, const Box & rows)
     }
     catch (const Error & cause)
     {
-      throw Error(labels.Shape().name, ": ", cause.what());
+      throw Error(labels.Shape().name, ": ", MessageOf(cause));
     }
   }
 }
@@ -79,7 +79,8 @@ Classes::Resolve(const LabelCensus & census, const std::string & labelsName)
   const auto &       counts = census.Counts();
   if (rules.foreground && rules.foreground == rules.unlabelled)
   {
-    throw UsageError("--foreground and --unlabelled are both ", *rules.foreground, "; they must differ.");
+    throw UsageError(
+      Option("foreground"), " and ", Option("unlabelled"), " are both ", *rules.foreground, "; they must differ.");
   }
   if (counts.empty())
   {
@@ -88,7 +89,7 @@ Classes::Resolve(const LabelCensus & census, const std::string & labelsName)
   if (rules.foreground && counts.count(*rules.foreground) == 0)
   {
     throw Error(labelsName,
-                Text(" has no pixel of the --foreground value ", *rules.foreground),
+                Message(" has no pixel of the ", Option("foreground"), " value ", *rules.foreground),
                 Text(". Its values are ", ListValues(counts), "."));
   }
   if (counts.size() == 1)
@@ -99,14 +100,22 @@ Classes::Resolve(const LabelCensus & census, const std::string & labelsName)
   {
     throw Error(labelsName,
                 Text(" has over ", MaxClasses, " values, which look like object ids rather than classes."),
-                " Name one with --foreground, such as --foreground 0 for the borders between objects.");
+                " Name one with ",
+                Option("foreground"),
+                ", such as ",
+                Option("foreground", 0),
+                " for the borders between objects.");
   }
   const bool stated = rules.unlabelled || rules.noneUnlabelled || rules.foreground == 0;
   if (!stated && counts.count(0) != 0 && counts.size() > 2)
   {
     throw Error(labelsName,
                 Text(" has the values ", ListValues(counts), ", and 0 could be a class or the gaps between strokes."),
-                " Say which with --unlabelled none or --unlabelled 0.");
+                " Say which with ",
+                Option("unlabelled", "none"),
+                " or ",
+                Option("unlabelled", 0),
+                ".");
   }
 
   Classes classes{ { 0, 255 }, rules.foreground, rules.unlabelled };
@@ -173,7 +182,9 @@ RequireCovers(const ImageShape & companion, const ImageShape & image)
   {
     throw Error(
       Text(companion.name, " is ", Describe(companion.size), " but ", image.name, " is ", Describe(image.size)),
-      ". Labels and masks must cover the image; mark pixels without labels with --unlabelled.");
+      ". Labels and masks must cover the image; mark pixels without labels with ",
+      Option("unlabelled"),
+      ".");
   }
   if (companion.channels != 1)
   {

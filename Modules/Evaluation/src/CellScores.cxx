@@ -102,7 +102,9 @@ private:
     {
       throw Error(shape.name,
                   Text(" needs ", CeilDivide(area * BytesPerPixel - m_Options.memory, 1 << 20), "M more memory,"),
-                  " since cells are scored in whole sections. Raise --memory.");
+                  " since cells are scored in whole sections. Raise ",
+                  Option("memory"),
+                  ".");
     }
     m_Row.resize(shape.size[0]);
     m_Truth.resize(area);
@@ -175,8 +177,14 @@ ScoreCells(const ScoredImages &      images,
   else if (!manyValues && !rules.unlabelled && !rules.noneUnlabelled)
   {
     throw Error(images.truthName,
-                " has few values, which could be classes or cell ids. Name the membranes' value with --foreground,",
-                " or, for ids, give --unlabelled 0 or --unlabelled none.");
+                " has few values, which could be classes or cell ids. Name the membranes' value with ",
+                Option("foreground"),
+                ",",
+                " or, for ids, give ",
+                Option("unlabelled", 0),
+                " or ",
+                Option("unlabelled", "none"),
+                ".");
   }
   CellScorer scorer(options, manyValues || !rules.foreground, membraneChannel);
   ForEachScoredRow(images, progress, [&](const ScoredRow & row) { scorer.Add(row); });

@@ -95,20 +95,29 @@ CountLabels(const ScoredImages & images, const Classes & classes, ResultKind kin
     {
       throw Error(images.resultName,
                   Text(" has over ", MaxResultValues, " values, too many for classes or clusters."),
-                  " Score object ids with --kind cells, and a probability with --probability.");
+                  " Score object ids with ",
+                  Option("kind", "cells"),
+                  ", and a probability with ",
+                  Option("probability"),
+                  ".");
     }
   });
   return table;
 }
 
 [[noreturn]] void
-AskForKind(const ScoredImages & images, const std::string & doubt)
+AskForKind(const ScoredImages & images, const Message & doubt)
 {
-  throw Error(
-    images.resultName,
-    Text(' ', doubt, ". Say what it holds: --kind mask (non-zero is the --foreground), classes (the values of "),
-    images.truthName,
-    "), clusters (any values) or cells (object ids).");
+  throw Error(images.resultName,
+              Message(' ',
+                      doubt,
+                      ". Say what it holds: ",
+                      Option("kind", "mask"),
+                      " (non-zero is the ",
+                      Option("foreground"),
+                      "), classes (the values of "),
+              images.truthName,
+              "), clusters (any values) or cells (object ids).");
 }
 
 ResultKind
@@ -119,7 +128,7 @@ GuessKind(const ScoredImages & images, const LabelCensus & truth, const LabelCen
   {
     if (resultIsBytes)
     {
-      AskForKind(images, "has many 8-bit values, as a --probability has");
+      AskForKind(images, Message("has many 8-bit values, as a ", Option("probability"), " has"));
     }
     return ResultKind::Cells;
   }
@@ -136,7 +145,7 @@ GuessKind(const ScoredImages & images, const LabelCensus & truth, const LabelCen
   }
   if (!isTruthValue || truth.Counts().size() > MaxClasses)
   {
-    AskForKind(images, "is no mask, and its values are not those of the truth");
+    AskForKind(images, Message("is no mask, and its values are not those of the truth"));
   }
   return ResultKind::Classes;
 }
@@ -149,8 +158,12 @@ ChannelValues(const ScoredImages & images, const EvaluationOptions & options, co
   {
     if (!options.rules.foreground)
     {
-      throw UsageError(
-        images.resultName, " has one channel. Say with --foreground which value of ", images.truthName, " it is for.");
+      throw UsageError(images.resultName,
+                       " has one channel. Say with ",
+                       Option("foreground"),
+                       " which value of ",
+                       images.truthName,
+                       " it is for.");
     }
     return { *options.rules.foreground };
   }
@@ -165,11 +178,14 @@ ChannelValues(const ScoredImages & images, const EvaluationOptions & options, co
   if (static_cast<int>(values.size()) != channels)
   {
     throw Error(Text(images.resultName, " has ", channels, " channels, but there are ", values.size(), " classes."),
-                " Give the class of each channel with --classes.");
+                " Give the class of each channel with ",
+                Option("classes"),
+                ".");
   }
   if (std::set(values.begin(), values.end()).size() != values.size())
   {
-    throw UsageError("--classes names a value twice. Give one value for each channel of ", images.resultName, ".");
+    throw UsageError(
+      Option("classes"), " names a value twice. Give one value for each channel of ", images.resultName, ".");
   }
   return values;
 }
@@ -273,7 +289,12 @@ EvaluateLabels(const ScoredImages & images, const EvaluationOptions & options)
 {
   if (options.kind == ResultKind::Mask && !options.rules.foreground)
   {
-    throw UsageError("--kind mask needs --foreground: the value of ", images.truthName, " that the mask marks.");
+    throw UsageError(Option("kind", "mask"),
+                     " needs ",
+                     Option("foreground"),
+                     ": the value of ",
+                     images.truthName,
+                     " that the mask marks.");
   }
   LabelCensus               truth(options.rules);
   LabelCensus               result({});
@@ -303,7 +324,7 @@ EvaluateLabels(const ScoredImages & images, const EvaluationOptions & options)
   Evaluation stated = ScoreTable(table, MatchByValue(classes), classes, kind);
   if (!options.kind && *matched.accuracy > *stated.accuracy + DoubtfulGain && result.Counts().size() > 1)
   {
-    AskForKind(images, "fits the truth better with its values exchanged");
+    AskForKind(images, Message("fits the truth better with its values exchanged"));
   }
   return stated;
 }
@@ -314,12 +335,20 @@ EvaluateProbability(const ScoredImages & images, const EvaluationOptions & optio
   const bool cells = options.kind == ResultKind::Cells;
   if (options.kind && !cells)
   {
-    throw UsageError("the only --kind for a probability is cells. Leave it out, or give the result as --labels.");
+    throw UsageError("the only ",
+                     Option("kind"),
+                     " for a probability is cells. Leave it out, or give the result as ",
+                     Option("labels"),
+                     ".");
   }
   if (cells && !options.rules.foreground)
   {
-    throw UsageError(
-      "--kind cells on a probability needs --foreground: the membranes' value in ", images.truthName, ".");
+    throw UsageError(Option("kind", "cells"),
+                     " on a probability needs ",
+                     Option("foreground"),
+                     ": the membranes' value in ",
+                     images.truthName,
+                     ".");
   }
   LabelCensus        truth(options.rules);
   int                channels = 0;

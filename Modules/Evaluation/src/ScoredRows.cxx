@@ -18,7 +18,7 @@ ReadLabelsOf(const ImageShape & shape, const PixelBuffer & pixels, const Vec3 & 
   }
   catch (const Error & cause)
   {
-    throw Error(shape.name, ": ", cause.what());
+    throw Error(shape.name, ": ", MessageOf(cause));
   }
 }
 } // namespace

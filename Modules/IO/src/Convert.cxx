@@ -75,7 +75,9 @@ private:
     if (!own.part)
     {
       throw Error(name,
-                  " does not record its place in a larger image. Only TIFF and NRRD files made with --region can be "
+                  " does not record its place in a larger image. Only TIFF and NRRD files made with ",
+                  Option("region"),
+                  " can be "
                   "joined; to stack sections, give their folder.");
     }
     const auto & [offset, wholeSize] = *own.part;

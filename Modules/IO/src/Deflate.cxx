@@ -35,7 +35,7 @@ Deflate(std::string_view bytes, bool wholeStream)
   stream.avail_out = static_cast<std::uint32_t>(packed.size());
   if (const int status = isal_deflate_stateless(&stream); status != COMP_OK)
   {
-    throw Error("compression failed with ISA-L's code ", status, ". Leave out --compress.");
+    throw Error("compression failed with ISA-L's code ", status, ". Leave out ", Switch("compress"), ".");
   }
   packed.resize(stream.total_out);
   return packed;

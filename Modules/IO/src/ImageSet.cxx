@@ -136,7 +136,11 @@ InputSet::RequireStatedMode(const std::string & because) const
   {
     throw UsageError(m_Options.image.string(),
                      Text(" could be one stack or separate images, and ", because, "."),
-                     " Say which with --folder stack or --folder images.");
+                     " Say which with ",
+                     Option("folder", "stack"),
+                     " or ",
+                     Option("folder", "images"),
+                     ".");
   }
 }
 

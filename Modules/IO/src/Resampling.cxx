@@ -1,5 +1,6 @@
-#include "Resampling.h"
+#include "stackseg/Resampling.h"
 
+#include "Formats.h"
 #include "stackseg/Parallel.h"
 
 #include <cmath>

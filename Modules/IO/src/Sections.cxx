@@ -105,13 +105,16 @@ private:
   {
     if (section.size[2] > 1)
     {
-      throw Error(section.name, " has several sections, so its folder is not one stack. Use --folder images.");
+      throw Error(
+        section.name, " has several sections, so its folder is not one stack. Use ", Option("folder", "images"), ".");
     }
     if (!Stackable(section, m_Section))
     {
       throw Error(Text(section.name, " is ", DescribePixels(section), " but ", m_Section.name, " is "),
                   DescribePixels(m_Section),
-                  ", so their folder is not one stack. Use --folder images.");
+                  ", so their folder is not one stack. Use ",
+                  Option("folder", "images"),
+                  ".");
     }
   }
 

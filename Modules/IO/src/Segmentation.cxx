@@ -88,8 +88,9 @@ private:
       throw Error(info.shape.name,
                   Text(": the segments ", Quoted(before->name), " and ", Quoted(now->name), " overlap at ("),
                   Joined(voxel, ", "),
-                  "), but a pixel has one class. Remove the overlap in Slicer, or name one segment's value with "
-                  "--foreground.");
+                  "), but a pixel has one class. Remove the overlap in Slicer, or name one segment's value with ",
+                  Option("foreground"),
+                  ".");
     }
     return now == nullptr || (before != nullptr && before->value == m_Prevailing) ? before : now;
   }

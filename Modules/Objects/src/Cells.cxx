@@ -31,20 +31,22 @@ RequireSensible(const CellOptions & options, const ImageShape & shape)
 {
   if (!(options.threshold > 0 && options.threshold < 1))
   {
-    throw UsageError("--threshold is ", options.threshold, ", but must lie between 0 and 1.");
+    throw UsageError(Option("threshold"), " is ", options.threshold, ", but must lie between 0 and 1.");
   }
   if (!(options.smoothing >= LeastSmoothing && options.smoothing <= MostSmoothing))
   {
-    throw UsageError(
-      "--smoothing is ", options.smoothing, Text(", but must be from ", LeastSmoothing, " to ", MostSmoothing, "."));
+    throw UsageError(Option("smoothing"),
+                     " is ",
+                     options.smoothing,
+                     Text(", but must be from ", LeastSmoothing, " to ", MostSmoothing, "."));
   }
   if (options.minSize < 0)
   {
-    throw UsageError("--min-size is ", options.minSize, ", but can't be negative.");
+    throw UsageError(Option("min-size"), " is ", options.minSize, ", but can't be negative.");
   }
   if (options.dimensions != 0 && options.dimensions != 2 && options.dimensions != 3)
   {
-    throw UsageError("--dimensions is ", options.dimensions, ", but must be 2 or 3.");
+    throw UsageError(Option("dimensions"), " is ", options.dimensions, ", but must be 2 or 3.");
   }
   if (options.channel < 0 || options.channel >= shape.channels)
   {
@@ -85,12 +87,16 @@ MembraneChannel(const ImageShape &                shape,
   }
   if (!membrane)
   {
-    throw UsageError(
-      shape.name, " has ", shape.channels, " channels. Say with --foreground which class is the membranes.");
+    throw UsageError(shape.name,
+                     " has ",
+                     shape.channels,
+                     " channels. Say with ",
+                     Option("foreground"),
+                     " which class is the membranes.");
   }
   if (static_cast<int>(channelValues.size()) != shape.channels)
   {
-    throw Error(shape.name, " has ", shape.channels, " channels. Give the class of each with --classes.");
+    throw Error(shape.name, " has ", shape.channels, " channels. Give the class of each with ", Option("classes"), ".");
   }
   return ChannelOf(*membrane, channelValues, shape.name);
 }
@@ -110,8 +116,9 @@ CellLabeller::CellLabeller(const CellOptions & options, const ImageShape & shape
     m_Step[axis] = isKnown ? std::clamp(shape.voxelSize[axis] / shape.voxelSize[0], 0.125, 64.0) : 1;
   }
 
-  const Box    unit = m_Whole.With(2, 0, m_Depth);
-  const char * wayOut = isVolume ? " or label each section alone with --dimensions 2." : " or convert a part of it.";
+  const Box     unit = m_Whole.With(2, 0, m_Depth);
+  const Message wayOut = isVolume ? Message(" or label each section alone with ", Option("dimensions", 2), ".")
+                                  : Message(" or convert a part of it.");
   if (unit.Count() > MaxRegionVoxels)
   {
     throw Error(shape.name, " has over ", MaxRegionVoxels, " voxels to label as one. Scale it down,", wayOut);
@@ -124,7 +131,9 @@ CellLabeller::CellLabeller(const CellOptions & options, const ImageShape & shape
     throw Error(shape.name,
                 Text(" needs ", CeilDivide(bytes - options.memory, 1 << 20), "M more memory, since cells are found in"),
                 isVolume ? " the whole volume." : " whole sections.",
-                " Raise --memory,",
+                " Raise ",
+                Option("memory"),
+                ",",
                 wayOut);
   }
   m_UnitsAtOnce = std::clamp<Index>(options.threads, 1, options.memory / bytes);

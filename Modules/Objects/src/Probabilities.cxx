@@ -68,7 +68,8 @@ ChannelOf(std::int64_t value, const std::vector<std::int64_t> & channelValues, c
     {
       classes += Text(classes.empty() ? "" : ", ", other);
     }
-    throw Error(name, " has no channel for the --foreground value ", value, ". Its classes are ", classes, ".");
+    throw Error(
+      name, " has no channel for the ", Option("foreground"), " value ", value, ". Its classes are ", classes, ".");
   }
   return static_cast<int>(found - channelValues.begin());
 }

@@ -14,6 +14,12 @@ namespace stackseg::python
 {
 namespace py = pybind11;
 
+inline std::string
+SpellAsFlag(const OptionMention & option)
+{
+  return Text("--", option.name, option.value.empty() ? "" : " ", option.value);
+}
+
 /** _images.Segment */
 using PlainSegments = std::vector<std::tuple<std::int64_t, std::string, std::optional<Triple>>>;
 

@@ -78,7 +78,8 @@ TrainFromSources(const std::vector<std::array<py::handle, 3>> & sources,
                                                                            [&](const ClassifierReport & each) {
                                      reports.emplace_back(each.stage, each.level, each.topDown, each.heldBackScore);
                                    },
-                                   [&](const std::string & note) { notes.push_back(note); } };
+                                   Notifier(
+                                     [&](const Note & note) { notes.push_back(note.message.Spelled(SpellAsFlag)); }) };
   Cascade cascade = Released([&] { return TrainCascade(pairs, training, resources, observer); });
   NameClasses(cascade, ToSegments(segments));
   return py::make_tuple(std::move(cascade), reports, notes);

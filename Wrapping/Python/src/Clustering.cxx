@@ -79,7 +79,7 @@ FitToSources(const std::vector<std::array<py::handle, 3>> & sources,
     return ClusterInput{ Open(sources[i][0]), Open(sources[i][1]), Open(sources[i][2]) };
   };
   ClusterFit        fit = Released([&] { return FitClusters(sources.size(), open, settings, resources, progress); });
-  const std::string report = fit.Json();
+  const std::string report = fit.Json(SpellAsFlag);
   return py::make_tuple(std::move(fit.model), report, std::move(fit.grains));
 }
 

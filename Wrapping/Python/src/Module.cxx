@@ -18,7 +18,8 @@ TranslateException(std::exception_ptr thrown) // NOLINT(performance-unnecessary-
   catch (const itk::ExceptionObject & cause)
   {
     const py::object type = py::module_::import("stackseg._errors").attr("Error");
-    const py::object text = py::bytes(cause.GetDescription()).attr("decode")("utf-8", "replace");
+    const py::object text =
+      py::bytes(stackseg::MessageOf(cause).Spelled(stackseg::python::SpellAsFlag)).attr("decode")("utf-8", "replace");
     PyErr_SetObject(type.ptr(), type.attr("from_engine")(text).ptr());
   }
 }

@@ -72,8 +72,8 @@ struct TrainingObserver
   Progress                                      progress;
   std::function<void(const ClassifierReport &)> report;
 
-  /** Hears of each choice that was made from the data. */
-  std::function<void(const std::string &)> note;
+  /** Hears of each choice that was made from the data, and of what may not be as the user meant. */
+  Notifier notes;
 };
 
 /** Algorithm 1. The same pairs, options and seed give the same cascade on any number of threads, and with any memory

@@ -3,9 +3,8 @@
 
 #include "stackseg/Cascade.h"
 #include "stackseg/ClassOutputs.h"
-#include "stackseg/Error.h"
-#include "stackseg/Memory.h"
 #include "stackseg/Parallel.h"
+#include "stackseg/Resources.h"
 
 namespace stackseg
 {
@@ -15,24 +14,6 @@ struct OutputTypes
   std::optional<ScalarType> probability;
   std::optional<ScalarType> labels;
   std::optional<ScalarType> uncertainty;
-};
-
-struct Resources
-{
-  int   threads = 1;
-  Index memory = 0; // Bytes.
-};
-
-/** A job was refused, before it started, for want of memory. */
-class TooLittleMemory : public Error
-{
-public:
-  explicit TooLittleMemory(Index leastBytes)
-    : Error("this job needs at least ", DescribeBytes(leastBytes), " of working memory.")
-    , least(leastBytes)
-  {}
-
-  Index least;
 };
 
 /** Applies a cascade to one image (Algorithm 2). No result depends on the box asked for, the threads or the memory. */

@@ -2,6 +2,7 @@
 #define stackseg_ClusterFit_h
 
 #include "stackseg/ClusterModel.h"
+#include "stackseg/Message.h"
 #include "stackseg/Validity.h"
 
 #include <optional>
@@ -98,7 +99,7 @@ struct ClusterReport
   Validity validity;
 
   /** What a user should be told, such as that clusters merged. */
-  std::vector<std::string> notes;
+  std::vector<Note> notes;
 };
 
 struct ClusterFit
@@ -111,7 +112,7 @@ struct ClusterFit
 
   /** The settings, the report and the centres as a JSON object. */
   std::string
-  Json() const;
+  Json(const Spelling & spelling = SpellAsSetter) const;
 };
 
 /** Opens one of the images that share a fit. Only one is held at a time. */

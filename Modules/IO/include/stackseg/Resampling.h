@@ -1,7 +1,7 @@
 #ifndef stackseg_Resampling_h
 #define stackseg_Resampling_h
 
-#include "Formats.h"
+#include "stackseg/ImageReader.h"
 
 namespace stackseg
 {

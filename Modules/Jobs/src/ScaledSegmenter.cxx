@@ -1,6 +1,6 @@
 #include "stackseg/ScaledSegmenter.h"
 
-#include "Resampling.h"
+#include "stackseg/Resampling.h"
 
 #include <cmath>
 #include <utility>
@@ -47,11 +47,20 @@ SizeForModel(const Cascade & cascade, const ImageShape & image, ScaleRule rule)
   }
   if (rule == ScaleRule::Refuse || absurd)
   {
-    throw Error(
-      Text(image.name, " has voxels of ", DescribeVoxelSize(image.voxelSize)),
-      Text(", but the model was trained on ", DescribeVoxelSize(cascade.voxelSize), "."),
-      absurd ? " That is too far apart for --resample; correct the image's with --spacing, or add --ignore-spacing."
-             : " Add --resample to scale the image to the model, or --ignore-spacing to run it as it is.");
+    throw Error(Text(image.name, " has voxels of ", DescribeVoxelSize(image.voxelSize)),
+                Text(", but the model was trained on ", DescribeVoxelSize(cascade.voxelSize), "."),
+                absurd ? Message(" That is too far apart for ",
+                                 Switch("resample"),
+                                 "; correct the image's with ",
+                                 Option("spacing"),
+                                 ", or add ",
+                                 Switch("ignore-spacing"),
+                                 ".")
+                       : Message(" Add ",
+                                 Switch("resample"),
+                                 " to scale the image to the model, or ",
+                                 Switch("ignore-spacing"),
+                                 " to run it as it is."));
   }
   return size;
 }

@@ -1,0 +1,89 @@
+#include "stackseg/Message.h"
+
+#include <map>
+
+namespace stackseg
+{
+std::string
+SpellAsSetter(const OptionMention & option)
+{
+  // The options that messages name and an ITK class has.
+  static const std::map<std::string, std::string> setters{
+    { "dimensions", "SetDimensions" }, { "features", "SetFeatures" },   { "foreground", "SetForegroundValue" },
+    { "mask", "SetMaskImage" },        { "memory", "SetMemoryBudget" }, { "min-size", "SetMinimumSize" },
+    { "smoothing", "SetSmoothing" },   { "threshold", "SetThreshold" }, { "unlabelled", "SetUnlabelledValue" },
+  };
+  if (option.name == "unlabelled" && option.value == "none")
+  {
+    return "SetAllPixelsLabelled(true)";
+  }
+  if (const auto setter = setters.find(option.name); setter != setters.end())
+  {
+    return Text(setter->second, '(', option.isSwitch ? "true" : option.value, ')');
+  }
+  return Text('"', option.name, option.value.empty() ? "" : ": ", option.value, '"');
+}
+
+std::string
+Message::Spelled(const Spelling & spelling) const
+{
+  std::string text;
+  for (const Part & part : m_Parts)
+  {
+    const auto * option = std::get_if<OptionMention>(&part);
+    text += option ? spelling(*option) : std::get<std::string>(part);
+  }
+  return text;
+}
+
+void
+Message::Append(const Message & message)
+{
+  m_Parts.insert(m_Parts.end(), message.m_Parts.begin(), message.m_Parts.end());
+}
+
+void
+Message::Append(const OptionMention & option)
+{
+  m_Parts.emplace_back(option);
+}
+
+void
+Message::Append(const std::string & text)
+{
+  m_Parts.emplace_back(text);
+}
+
+void
+Message::Append(const char * text)
+{
+  Append(std::string(text));
+}
+
+Message
+Option(const std::string & name, const std::string & value)
+{
+  return Message(OptionMention{ name, value, false });
+}
+
+Message
+Option(const std::string & name, long long value)
+{
+  return Option(name, std::to_string(value));
+}
+
+Message
+Switch(const std::string & name)
+{
+  return Message(OptionMention{ name, "", true });
+}
+
+void
+Notifier::Send(const Note & note) const
+{
+  if (m_Listener)
+  {
+    m_Listener(note);
+  }
+}
+} // namespace stackseg

@@ -26,6 +26,12 @@ struct Rect
   {
     return point[0] >= x && point[0] < x + width && point[1] >= y && point[1] < y + height;
   }
+
+  bool
+  operator==(const Rect & other) const
+  {
+    return x == other.x && y == other.y && width == other.width && height == other.height;
+  }
 };
 
 /** `alpha` is from 0 to 256. */

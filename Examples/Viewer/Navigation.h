@@ -45,6 +45,12 @@ struct Pane
   {
     return Middle(direction) + (voxel - centre[direction]) * scale[direction];
   }
+
+  bool
+  operator==(const Pane & other) const
+  {
+    return rect == other.rect && axes == other.axes && centre == other.centre && scale == other.scale;
+  }
 };
 
 /** Where the user is looking. All panes share one scale, so that lengths are true and rows and columns line up. */

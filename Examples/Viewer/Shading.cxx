@@ -1,6 +1,7 @@
 #include "Shading.h"
 
 #include <cmath>
+#include <tuple>
 
 namespace stackseg::view
 {
@@ -340,6 +341,25 @@ Shading::Legend() const
     return { { Hit, "Hit", {} }, { Miss, "Miss", {} }, { FalseAlarm, "False alarm", {} } };
   }
   return classes;
+}
+
+bool
+Shading::ColoursLike(const Shading & other) const
+{
+  const auto settings = [](const Shading & s) {
+    return std::tuple(s.black,
+                      s.white,
+                      s.channel,
+                      s.overlay.key,
+                      s.opacity,
+                      s.threshold,
+                      s.classes.empty(),
+                      s.chosen.value,
+                      s.onlyChosen,
+                      s.truthValue,
+                      s.unlabelled);
+  };
+  return settings(*this) == settings(other);
 }
 
 Picture

@@ -3,11 +3,10 @@
 
 #include "Navigation.h"
 #include "Strokes.h"
+#include "Theme.h"
 
 namespace stackseg::view
 {
-constexpr Colour Backdrop{ 16, 16, 18 };
-
 /** The segment's own, or else one from a palette that colour-blind people can tell apart. */
 Colour
 ColourOf(const Segment & segment);
@@ -75,6 +74,10 @@ struct Shading
 
   std::vector<Segment>
   Legend() const;
+
+  /** Whether ShadePane() gives the same picture with both. */
+  bool
+  ColoursLike(const Shading & other) const;
 };
 
 /** The picture in a pane: the image, the overlay and the strokes. */

@@ -1,0 +1,101 @@
+#ifndef stackseg_view_Painting_h
+#define stackseg_view_Painting_h
+
+#include "Learner.h"
+#include "Status.h"
+#include "StrokeFile.h"
+
+namespace stackseg::view
+{
+/** The user's work: the strokes, the model that is learnt from them, and the files of both. */
+class Painting
+{
+public:
+  /** The scene and the status must outlive this. An empty `savedModel` stands for a free name beside the strokes. */
+  Painting(const Scene & scene, const Path & strokes, Path savedModel, Status & status);
+
+  /** The value to paint, 0 to erase, or none to pan. */
+  std::optional<std::uint8_t> brush;
+  int                         brushRadius = 2;
+
+  const std::vector<Segment> &
+  Brushes() const
+  {
+    return m_File.Brushes();
+  }
+
+  const Tiles &
+  Painted() const
+  {
+    return m_Strokes.Painted();
+  }
+
+  void
+  BeginStroke()
+  {
+    m_Strokes.BeginStroke();
+  }
+
+  /** Paints a line in the section of `from`. */
+  void
+  Paint(const Vec3 & from, const Vec3 & to, std::uint8_t value)
+  {
+    m_Strokes.Paint(from, to, brushRadius + 0.5, value);
+  }
+
+  /** Writes the journal from which strokes are recovered after a crash. */
+  void
+  KeepStrokes();
+
+  void
+  Undo();
+
+  void
+  Train();
+
+  /** In steps of ten; empty unless training runs. */
+  std::optional<int>
+  PercentTrained() const;
+
+  /** Returns whether training has just given a new model. Throws what training threw. */
+  bool
+  TakeModel();
+
+  const Model &
+  CurrentModel() const
+  {
+    return m_Model;
+  }
+
+  bool
+  StrokesAreSaved() const
+  {
+    return m_File.IsSaved(Painted());
+  }
+
+  void
+  Save();
+
+  /** Gives up the strokes that are not saved. */
+  void
+  Discard()
+  {
+    m_File.DropJournal();
+  }
+
+private:
+  void
+  SaveStrokes();
+
+  const Scene & m_Scene;
+  Status &      m_Status;
+  StrokeFile    m_File;
+  Strokes       m_Strokes;
+  Model         m_Model;
+  Model         m_SavedModel;
+  Path          m_ModelPath;
+  Learner       m_Learner;
+};
+} // namespace stackseg::view
+
+#endif

@@ -257,6 +257,20 @@ private:
     return Triple{ right ? 0 - numbers[0] : numbers[0], anterior ? 0 - numbers[1] : numbers[1], numbers[2] };
   }
 
+  /** Of x, y and z. People pair either field with either kind of spacing. */
+  std::vector<std::string>
+  UnitsOfAxes() const
+  {
+    const auto axisUnits = List("units", m_Dimension);
+    auto       units = Items(Field("space units"));
+    for (std::size_t axis = units.size(); axis < m_Axes.size(); ++axis)
+    {
+      units.push_back(axisUnits[m_Axes[axis]]);
+    }
+    units.resize(3);
+    return units;
+  }
+
   void
   ParseGeometry()
   {
@@ -266,25 +280,10 @@ private:
     m_SpaceDimension = space.empty() ? Count("space dimension", 0) : withTime ? 4 : 3;
     const auto directions = List("space directions", m_Dimension);
     const auto spacings = List("spacings", m_Dimension);
-    auto       axisUnits = List("units", m_Dimension);
-    auto       spaceUnits = Items(Field("space units"));
-    spaceUnits.resize(3);
-    for (std::size_t axis = 0; axis < m_Axes.size(); ++axis) // People pair either field with either kind of spacing.
-    {
-      std::string & unit = axisUnits[m_Axes[axis]];
-      if (Field("space units").empty())
-      {
-        spaceUnits[axis] = unit;
-      }
-      else if (Field("units").empty())
-      {
-        unit = spaceUnits[axis];
-      }
-    }
+    const auto units = UnitsOfAxes();
 
     // Lengths are kept in the first unit that is stated.
-    const auto & units = Field("space directions").empty() ? axisUnits : spaceUnits;
-    const auto   stated = std::find_if(units.begin(), units.end(), NanometresIn);
+    const auto stated = std::find_if(units.begin(), units.end(), NanometresIn);
     geometry.unit = stated == units.end() ? NanometresPerMillimetre : NanometresIn(*stated);
     const auto inCommonUnit = [&](double length, const std::string & unit) {
       return NanometresIn(unit) > 0 ? length * (NanometresIn(unit) / geometry.unit) : length;
@@ -293,16 +292,16 @@ private:
     const Triple origin = Vector("space origin", List("space origin", 1)[0]).value_or(Triple{});
     for (int i = 0; i < 3; ++i)
     {
-      geometry.origin[i] = inCommonUnit(origin[i], spaceUnits[i]);
+      geometry.origin[i] = inCommonUnit(origin[i], units[i]);
     }
     for (int axis = 0; axis < static_cast<int>(m_Axes.size()); ++axis)
     {
       Triple      step{};
-      std::string unit = axisUnits[m_Axes[axis]];
+      std::string unit = units[axis];
       if (const auto direction = Vector("space directions", directions[m_Axes[axis]]))
       {
-        std::transform(direction->begin(), direction->end(), spaceUnits.begin(), step.begin(), inCommonUnit);
-        unit = spaceUnits[DominantAxis(step)];
+        std::transform(direction->begin(), direction->end(), units.begin(), step.begin(), inCommonUnit);
+        unit = units[DominantAxis(step)];
       }
       else if (const std::string & spacing = spacings[m_Axes[axis]]; !spacing.empty())
       {

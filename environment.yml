@@ -13,7 +13,6 @@ dependencies:
   - libjpeg-turbo
   - libtiff
   - zlib
-  - zlib-ng
   - isa-l
   - bzip2
   - expat

@@ -9,7 +9,6 @@ itk_module(
     ITKIONIFTI
     ITKNIFTI
     ITKPNG
-    ITKZLIB
   DESCRIPTION
     "Streaming segmentation of 2D and 3D scientific images: CHM with LDNN classifiers, and PFLICM."
   EXCLUDE_FROM_DEFAULT

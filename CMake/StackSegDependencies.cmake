@@ -6,7 +6,6 @@ find_package(JPEG REQUIRED) # libtiff's. The copy in ITK 5.2 gives other colours
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
-find_package(zlib-ng CONFIG QUIET) # Reads gzip faster.
 
 if(NOT TARGET StackSeg::isal) # ISA-L has no CMake package.
   find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h REQUIRED)

@@ -13,10 +13,6 @@ target_link_libraries(
   PUBLIC ${StackSeg_ITK_LIBRARIES}
   PRIVATE BZip2::BZip2 EXPAT::EXPAT hwy::hwy JPEG::JPEG nlohmann_json::nlohmann_json StackSeg::isal Threads::Threads TIFF::TIFF
 )
-if(TARGET zlib-ng::zlib)
-  target_link_libraries(StackSeg PRIVATE zlib-ng::zlib)
-  set_property(SOURCE IO/src/Cursor.cxx APPEND PROPERTY COMPILE_DEFINITIONS STACKSEG_ZLIB_NG)
-endif()
 
 # Kernels keep vectors in arrays, which sizeless vectors forbid; the x86 targets left out would add only build time.
 target_compile_definitions(

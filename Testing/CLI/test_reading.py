@@ -258,6 +258,17 @@ def test_nrrd_data_in_several_files_or_streams_or_after_a_preamble(stackseg):
         assert_same(pixels(stackseg, "a.nhdr"), data)
 
 
+def test_many_gzip_streams_with_names_are_read_from_any_place(stackseg):
+    data = noise((500, 60, 70)) % 16
+    with open("a.gz", "wb") as file:
+        for z, section in enumerate(data):
+            with gzip.GzipFile(f"{'section' * 30}{z}", "wb", 1, file) as stream:
+                stream.write(section.tobytes())
+    Path("a.nhdr").write_text("NRRD0005\ntype: uchar\ndimension: 3\nsizes: 70 60 500\nencoding: gz\ndata file: a.gz")
+    assert_same(pixels(stackseg, "a.nhdr"), data)
+    assert_same(pixels(stackseg, "a.nhdr", "--region", "z=300:"), data[300:])
+
+
 def test_nrrd_geometry_in_itk_terms(stackseg):
     header = {
         "space": "right-anterior-superior",

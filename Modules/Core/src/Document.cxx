@@ -3,7 +3,8 @@
 #include "stackseg/Error.h"
 
 #include "itkByteSwapper.h"
-#include "itk_zlib.h"
+
+#include <isa-l/crc.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -44,8 +45,7 @@ ParseFirstLine(std::string_view bytes)
 std::uint32_t
 Checksum(std::string_view bytes)
 {
-  return static_cast<std::uint32_t>(
-    crc32(0, reinterpret_cast<const Bytef *>(bytes.data()), static_cast<uInt>(bytes.size())));
+  return crc32_gzip_refl(0, reinterpret_cast<const unsigned char *>(bytes.data()), bytes.size());
 }
 
 void

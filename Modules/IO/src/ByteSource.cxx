@@ -9,8 +9,8 @@ namespace stackseg
 {
 namespace
 {
-constexpr Index MostCheckpoints = 256;
-constexpr Index CheckpointBytes = 48 << 10;
+constexpr Index MostCheckpoints = 128;
+constexpr Index CheckpointBytes = 88 << 10;
 constexpr int   MostCursors = 34;
 
 Error

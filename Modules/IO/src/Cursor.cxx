@@ -2,18 +2,8 @@
 
 #include "Scanning.h"
 
-// zlib-ng has zlib's interface under other names, and decodes 1.5 to 2.5 times as fast.
-#ifdef STACKSEG_ZLIB_NG
-#  include <zlib-ng.h>
-#  define STACKSEG_ZLIB(name) zng_##name
-using ZlibStream = zng_stream;
-#else
-#  include "itk_zlib.h"
-#  define STACKSEG_ZLIB(name) name
-using ZlibStream = z_stream;
-#endif
-
 #include <bzlib.h>
+#include <isa-l/igzip_lib.h>
 
 #include <charconv>
 #include <cmath>
@@ -69,65 +59,70 @@ private:
   std::string_view m_Unread;
 };
 
+/** ISA-L's state holds no memory of its own, so a copy of it is a checkpoint. */
 class DeflateCursor : public Cursor
 {
 public:
-  explicit DeflateCursor(const Input & input, DeflateCursor * original = nullptr)
+  explicit DeflateCursor(const Input & input)
     : m_Input(input)
-    , m_Ended(original != nullptr && original->m_Ended)
   {
-    constexpr int EitherWrapper = 32 + MAX_WBITS;
-    if ((original != nullptr ? STACKSEG_ZLIB(inflateCopy)(&m_Stream, &original->m_Stream)
-                             : STACKSEG_ZLIB(inflateInit2)(&m_Stream, EitherWrapper)) != Z_OK)
-    {
-      throw std::bad_alloc();
-    }
-  }
-
-  ~DeflateCursor() override
-  {
-    STACKSEG_ZLIB(inflateEnd)(&m_Stream);
+    Start();
   }
 
   Index
   Decode(char * data, Index bytes) override
   {
-    m_Stream.next_out = reinterpret_cast<unsigned char *>(data);
-    m_Stream.avail_out = static_cast<unsigned int>(bytes);
-    while (m_Stream.avail_out > 0)
+    Index done = 0;
+    while (done < bytes)
     {
-      const std::string_view input = m_Input.Peek(2);
-      if (m_Ended && input.substr(0, 2) != "\x1f\x8b") // Parallel compressors write a series of streams.
+      if (m_State.block_state == ISAL_BLOCK_FINISH)
       {
-        break;
+        if (!AtGzipHeader()) // Parallel compressors write a series of streams.
+        {
+          break;
+        }
+        Start();
       }
-      if (m_Ended)
+      const std::string_view input = m_Input.Peek();
+      m_State.next_in = reinterpret_cast<std::uint8_t *>(const_cast<char *>(input.data()));
+      m_State.avail_in = static_cast<std::uint32_t>(input.size());
+      m_State.next_out = reinterpret_cast<std::uint8_t *>(data + done);
+      m_State.avail_out = static_cast<std::uint32_t>(bytes - done);
+      const int status = isal_inflate(&m_State);
+      m_Input.Consume(input.size() - m_State.avail_in);
+      done = bytes - m_State.avail_out;
+      if (status != ISAL_DECOMP_OK || (input.empty() && done < bytes && m_State.block_state != ISAL_BLOCK_FINISH))
       {
-        STACKSEG_ZLIB(inflateReset)(&m_Stream);
-      }
-      m_Stream.next_in = reinterpret_cast<unsigned char *>(const_cast<char *>(input.data()));
-      m_Stream.avail_in = static_cast<unsigned int>(input.size());
-      const int status = STACKSEG_ZLIB(inflate)(&m_Stream, Z_NO_FLUSH);
-      m_Input.Consume(input.size() - m_Stream.avail_in);
-      m_Ended = status == Z_STREAM_END;
-      if (status != Z_OK && !m_Ended)
-      {
-        throw Damaged(m_Input.Name(), "in its compressed data, ", m_Stream.msg ? m_Stream.msg : "the end is missing");
+        throw Damaged(
+          m_Input.Name(), "its compressed data ", status == ISAL_DECOMP_OK ? "lack their end" : "are corrupt");
       }
     }
-    return bytes - m_Stream.avail_out;
+    return done;
   }
 
   std::unique_ptr<Cursor>
   Copy() override
   {
-    return std::make_unique<DeflateCursor>(m_Input, this);
+    return std::make_unique<DeflateCursor>(*this);
   }
 
 private:
-  Input      m_Input;
-  bool       m_Ended;
-  ZlibStream m_Stream{};
+  bool
+  AtGzipHeader()
+  {
+    constexpr std::size_t HeaderBytes = 4096; // ISA-L needs a header, with its file name, in one piece.
+    return m_Input.Peek(HeaderBytes).substr(0, 2) == "\x1f\x8b";
+  }
+
+  void
+  Start()
+  {
+    isal_inflate_init(&m_State);
+    m_State.crc_flag = AtGzipHeader() ? ISAL_GZIP : ISAL_ZLIB;
+  }
+
+  Input         m_Input;
+  inflate_state m_State{};
 };
 
 class Bzip2Cursor : public Cursor

@@ -1,4 +1,4 @@
-# The libraries that StackSeg needs beside ITK. It is static, so a project that links it runs this file too.
+# The libraries that StackSeg needs beside ITK. It may be static, so a project that links it runs this file too.
 find_package(BZip2 REQUIRED)
 find_package(EXPAT REQUIRED)
 find_package(hwy REQUIRED)

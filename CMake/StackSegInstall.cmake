@@ -12,7 +12,12 @@ if(StackSeg_IS_ITK_MODULE)
   endif()
   install(EXPORT StackSegTargets DESTINATION ${ITK_INSTALL_PACKAGE_DIR}/Modules/Targets COMPONENT Development)
 else()
-  install(TARGETS StackSeg EXPORT StackSegTargets ARCHIVE DESTINATION ${StackSeg_INSTALL_ARCHIVE_DIR} COMPONENT Development)
+  install(
+    TARGETS StackSeg EXPORT StackSegTargets
+    ARCHIVE DESTINATION ${StackSeg_INSTALL_ARCHIVE_DIR} COMPONENT Development
+    LIBRARY DESTINATION ${StackSeg_INSTALL_LIBRARY_DIR} COMPONENT Runtime NAMELINK_COMPONENT Development
+    RUNTIME DESTINATION ${StackSeg_INSTALL_RUNTIME_DIR} COMPONENT Runtime
+  )
 endif()
 
 include(CMakePackageConfigHelpers)

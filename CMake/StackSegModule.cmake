@@ -21,8 +21,9 @@ function(stackseg_install_program name)
     return()
   endif()
   set_property(TARGET ${name} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
-  if(StackSeg_IS_ITK_MODULE AND BUILD_SHARED_LIBS) # ITK's libraries then move with the prefix.
-    cmake_path(RELATIVE_PATH ITK_INSTALL_LIBRARY_DIR BASE_DIRECTORY ${ITK_INSTALL_RUNTIME_DIR}/${ARGN} OUTPUT_VARIABLE lib)
+  if(BUILD_SHARED_LIBS) # The library then moves with the prefix, as ITK's do if StackSeg is its module.
+    cmake_path(RELATIVE_PATH StackSeg_INSTALL_LIBRARY_DIR BASE_DIRECTORY ${StackSeg_INSTALL_RUNTIME_DIR}/${ARGN}
+               OUTPUT_VARIABLE lib)
     set_property(TARGET ${name} APPEND PROPERTY INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${lib})
   endif()
   install(TARGETS ${name} RUNTIME DESTINATION ${StackSeg_INSTALL_RUNTIME_DIR}/${ARGN} COMPONENT Runtime)

@@ -1,7 +1,16 @@
-# Static, so that a program carries only the parts that it calls.
-add_library(StackSeg STATIC)
+add_library(StackSeg) # Static unless BUILD_SHARED_LIBS is on.
 add_library(StackSeg::StackSeg ALIAS StackSeg)
-set_target_properties(StackSeg PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# A shared library exports all of its symbols, since the filters' templates call most of the engine.
+set_target_properties(
+  StackSeg
+  PROPERTIES POSITION_INDEPENDENT_CODE ON
+             CXX_VISIBILITY_PRESET default
+             WINDOWS_EXPORT_ALL_SYMBOLS ON
+             RUNTIME_OUTPUT_DIRECTORY ${StackSeg_BINARY_DIR}/bin
+             INSTALL_RPATH_USE_LINK_PATH ON
+             VERSION ${StackSeg_VERSION}
+             SOVERSION ${StackSeg_VERSION_MAJOR}.${StackSeg_VERSION_MINOR}
+)
 stackseg_set_warnings(StackSeg)
 target_compile_features(StackSeg PUBLIC cxx_std_17)
 target_include_directories(StackSeg PUBLIC "$<BUILD_INTERFACE:${StackSeg_INCLUDE_DIRS}>")
@@ -24,6 +33,11 @@ if(NOT MSVC)
   target_compile_options(StackSeg PRIVATE -ffp-contract=off -fno-math-errno)
   # A project that names no build type would otherwise get an engine too slow to use.
   target_compile_options(StackSeg PRIVATE "$<$<CONFIG:>:-O3;-DNDEBUG>")
+endif()
+
+if(StackSeg_CHECK_ODR) # With GCC.
+  target_compile_options(StackSeg PRIVATE -flto)
+  target_link_options(StackSeg PRIVATE -flto=auto -Werror=odr -Werror=lto-type-mismatch)
 endif()
 
 foreach(part ${StackSeg_PARTS})

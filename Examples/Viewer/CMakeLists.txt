@@ -14,8 +14,11 @@ vtk_module_autoinit(TARGETS stackseg-view MODULES ${components})
 if(StackSeg_VTK_PREFIX AND UNIX)
   # Where both prefixes have a library, the one that ITK was installed with comes first.
   list(TRANSFORM CMAKE_PREFIX_PATH APPEND /lib OUTPUT_VARIABLE folders)
-  set_target_properties(stackseg-view PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${folders}"
-                                                 INSTALL_RPATH_USE_LINK_PATH OFF)
+  if(BUILD_SHARED_LIBS)
+    list(APPEND folders $<TARGET_FILE_DIR:StackSeg>)
+  endif()
+  set_property(TARGET stackseg-view APPEND PROPERTY INSTALL_RPATH ${folders})
+  set_target_properties(stackseg-view PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH OFF)
 endif()
 if(NOT MSVC)
   set_source_files_properties(Main.cxx PROPERTIES COMPILE_OPTIONS -O0) # As for the commands.

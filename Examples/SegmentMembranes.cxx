@@ -24,14 +24,13 @@ try
   const auto trainer = itk::CHMTrainer::New();
   trainer->AddTrainingPair(itk::ReadImage<ImageType>(argv[1]), itk::ReadImage<ImageType>(argv[2]));
   trainer->SetForegroundValue(0);
-  trainer->Update();
 
   const auto reader = itk::ImageFileReader<ImageType>::New();
   reader->SetFileName(argv[3]);
 
   const auto filter = itk::CHMSegmentationFilter<ImageType, ProbabilityType>::New();
   filter->SetInput(reader->GetOutput());
-  filter->SetModel(trainer->GetModel());
+  filter->SetModel(trainer->GetModel()); // Updating the writer trains it.
 
   const auto writer = itk::ImageFileWriter<ProbabilityType>::New();
   writer->SetInput(filter->GetProbabilityOutput());

@@ -1,3 +1,4 @@
+#include "ITKContract.h"
 #include "ScratchFolder.h"
 #include "TestCascades.h"
 
@@ -308,4 +309,162 @@ TEST(CHMTrainer, AnAbortLeavesNoModel)
   trainer->AddObserver(itk::ProgressEvent(), [&](const itk::EventObject &) { trainer->AbortGenerateDataOn(); });
   EXPECT_THROW(trainer->Update(), itk::ProcessAborted);
   EXPECT_THROW(trainer->GetModel()->GetCascade(), itk::ExceptionObject);
+}
+
+TEST(CHMTrainer, UpdatingTheFilterTrainsOnlyWhenSomethingHasChanged)
+{
+  const auto [image, labels] = LinesAndLabels({ 90, 80, 3 }, 1);
+  const auto source = RecordingSource::New();
+  source->image = image;
+  const auto trainer = itk::CHMTrainer::New();
+  trainer->AddTrainingPair(source->GetOutput(), labels);
+  trainer->SetNumberOfLevels(1);
+  trainer->SetNumberOfStages(0);
+  trainer->ReleaseDataFlagOn();
+  int trainings = 0;
+  trainer->AddObserver(itk::IterationEvent(), [&](const itk::EventObject &) { ++trainings; });
+
+  const auto filter = Filter::New();
+  filter->SetInput(source->GetOutput()); // Streaming it for the filter is no change for the trainer.
+  filter->SetModel(trainer->GetModel());
+  const auto streamer = itk::StreamingImageFilter<Stack, Stack>::New();
+  streamer->SetInput(filter->GetOutput());
+  streamer->SetNumberOfStreamDivisions(3);
+  const auto update = [&, region = image->GetBufferedRegion()] {
+    streamer->Update();
+    return ValuesOf(streamer->GetOutput(), region);
+  };
+  const std::vector<float> first = update();
+  trainer->SetSeed(0);
+  filter->Modified();
+  EXPECT_EQ(update(), first);
+  EXPECT_EQ(trainings, 1);
+
+  trainer->SetForegroundValue(3);
+  const std::vector<float> lines = update();
+  EXPECT_NE(lines, first);
+  EXPECT_EQ(lines, Whole(image.GetPointer(), trainer->GetModel()));
+  EXPECT_EQ(trainings, 2);
+  labels->Modified();
+  update();
+  source->Modified();
+  update();
+  EXPECT_EQ(trainings, 4);
+
+  trainer->ClearTrainingPairs();
+  EXPECT_THROW(update(), itk::ExceptionObject);
+}
+
+TEST(CHMTrainer, EveryKindOfPointerGivesTheSameModel)
+{
+  const auto [image, labels] = LinesAndLabels({ 60, 50, 1 }, 1);
+  const auto mask = itk::Image<unsigned char, 3>::New();
+  mask->SetRegions(image->GetBufferedRegion());
+  mask->Allocate();
+  mask->FillBuffer(1);
+  const auto train = [](const auto &... pair) {
+    const auto trainer = itk::CHMTrainer::New();
+    trainer->AddTrainingPair(pair...);
+    trainer->SetNumberOfLevels(1);
+    trainer->SetNumberOfStages(0);
+    trainer->Update();
+    return trainer->GetModel()->GetCascade().Encode();
+  };
+  const auto        untyped = [](const itk::DataObject * data) { return data; };
+  const std::string expected = train(image, labels, mask);
+  EXPECT_EQ(train(image.GetPointer(), Stack::ConstPointer(labels), mask.GetPointer()), expected);
+  EXPECT_EQ(train(untyped(image), untyped(labels), untyped(mask)), expected);
+  EXPECT_EQ(train(image, untyped(labels), nullptr), train(image.GetPointer(), labels));
+  EXPECT_THROW(train(image, untyped(itk::CHMModel::New())), itk::ExceptionObject);
+}
+
+TEST(CHMTrainer, LabelsMustLieOnTheImageUnlessTheyStateNoPlace)
+{
+  const auto outcome = [](const std::function<void(Stack &)> & place) -> std::string {
+    const auto [image, labels] = LinesAndLabels({ 60, 50, 1 }, 1);
+    image->SetSpacing(0.25);
+    image->SetOrigin(7.0);
+    labels->CopyInformation(image);
+    place(*labels);
+    const auto trainer = itk::CHMTrainer::New();
+    trainer->AddTrainingPair(image, labels);
+    trainer->SetNumberOfLevels(1);
+    trainer->SetNumberOfStages(0);
+    try
+    {
+      const Warnings warnings;
+      trainer->Update();
+      return warnings.Text();
+    }
+    catch (const itk::ExceptionObject & error)
+    {
+      return error.what();
+    }
+  };
+  using ::testing::HasSubstr;
+  EXPECT_EQ(outcome([](Stack & labels) { labels.SetSpacing(0.25001); }), "");
+  EXPECT_THAT(outcome([](Stack & labels) { labels.SetOrigin(7.25); }), HasSubstr("first voxel"));
+  EXPECT_THAT(outcome([](Stack & labels) { labels.SetSpacing(0.253); }), HasSubstr("spacing"));
+  EXPECT_THAT(outcome([](Stack & labels) {
+                Stack::DirectionType flipped = labels.GetDirection();
+                flipped[1][1] = -1;
+                labels.SetDirection(flipped);
+                labels.SetOrigin(itk::MakePoint(7.0, 9.0, 7.0));
+              }),
+              HasSubstr("y axis"));
+  EXPECT_THAT(outcome([](Stack & labels) {
+                labels.SetRegions(labels.GetBufferedRegion().GetSize());
+                labels.SetSpacing(1.0);
+                labels.SetOrigin(0.0);
+              }),
+              ::testing::ContainsRegex("WARNING: CHMTrainer.*no origin"));
+}
+
+TEST(CHMTrainer, ErrorsNameSettersAndChoicesAreNoted)
+{
+  const auto trainer = SmallTrainer();
+  trainer->SetForegroundValue(5);
+  EXPECT_THAT([&] { trainer->Update(); },
+              ::testing::ThrowsMessage<itk::ExceptionObject>(::testing::HasSubstr("SetForegroundValue(")));
+  trainer->UnsetForegroundValue();
+  trainer->Update();
+  EXPECT_FALSE(trainer->GetNotes().empty());
+  EXPECT_THAT([&] { trainer->SetPreset("quick"); },
+              ::testing::ThrowsMessage<itk::ExceptionObject>(::testing::HasSubstr("\"accurate\"")));
+}
+
+TEST(CHMTrainer, SettingsArePlainPrintedAndModifyOnlyOnAChange)
+{
+  const auto trainer = itk::CHMTrainer::New();
+  EXPECT_SETTING(trainer, Preset, "paper", "paper");
+  EXPECT_SETTING(trainer, Preset, itk::CHMTrainer::PresetEnum::Accurate, "accurate");
+  EXPECT_SETTING(trainer, ForegroundValue, 0, "0");
+  EXPECT_SETTING(trainer, ForegroundValue, {}, "(unset)");
+  EXPECT_SETTING(trainer, UnlabelledValue, std::optional(9), "9");
+  EXPECT_SETTING(trainer, UnlabelledValue, std::nullopt, "(unset)");
+  EXPECT_SETTING(trainer, AllPixelsLabelled, true, "On");
+  EXPECT_SETTING(trainer, Dimensions, "sections", "sections");
+  EXPECT_SETTING(trainer, Dimensions, Dimensions::Three, "3");
+  EXPECT_SETTING(trainer, NumberOfStages, 3, "3");
+  EXPECT_SETTING(trainer, NumberOfLevels, 5, "5");
+  EXPECT_SETTING(trainer, NumberOfGroups, 6, "6");
+  EXPECT_SETTING(trainer, GroupSize, 7, "7");
+  EXPECT_SETTING(trainer, Features, "hog", "hog");
+  EXPECT_SETTING(trainer, Symmetry, "mirror", "mirror");
+  EXPECT_SETTING(trainer, MinimumGain, 0.25, "0.25");
+  EXPECT_SETTING(trainer, Seed, 11, "11");
+  EXPECT_SETTING(trainer, MemoryBudget, 12345, "12345");
+}
+
+TEST(CHMSegmentationFilter, SettingsArePlainPrintedAndModifyOnlyOnAChange)
+{
+  const auto filter = Filter::New();
+  const auto model = RandomModel();
+  EXPECT_SETTING(filter, MemoryBudget, 12345, "12345");
+  ExpectSetting(*filter, Text("Model: ", model.GetPointer()), [&] { filter->SetModel(model); });
+  const auto other = Filter::New();
+  other->SetIntensityStatistics({ { 0, {} }, { 1, {} } });
+  ExpectSetting(*filter, "IntensityStatistics: given for 2 sections", [&] { filter->CopyIntensityStatistics(other); });
+  const auto copy = itk::CHMModel::New();
+  ExpectSetting(*copy, "Trained: On", [&] { copy->SetCascade(model->GetCascade()); });
 }

@@ -2,7 +2,9 @@
 #include "itkTextureFeatureImageFilter.h"
 #include "itkXieBeniFeatureSelector.h"
 
+#include "ITKContract.h"
 #include "Phantoms.h"
+#include "ScratchFolder.h"
 
 #include "itkStreamingImageFilter.h"
 
@@ -158,6 +160,58 @@ TEST_F(Filters, TheSelectorPassesOnItsChoiceAndReportsTheProgression)
   {
     EXPECT_EQ(chosen.At({ 31, 200, 0 }, i), all.At({ 31, 200, 0 }, components[i]));
   }
+}
+
+TEST_F(Filters, AFitIsSavedAndLoadedByName)
+{
+  const ScratchFolder folder;
+  const auto          pflicm = PFLICM::New();
+  pflicm->SetInput(image);
+  pflicm->SetNumberOfClusters(3);
+  EXPECT_THROW(pflicm->SaveModel(folder / "fit.pflicm"), itk::ExceptionObject);
+  pflicm->Update();
+  pflicm->SaveModel(folder / "fit.pflicm");
+  const auto other = PFLICM::New();
+  other->SetInput(image);
+  ExpectSetting(*other, "Model: given", [&] { other->LoadModel(folder / "fit.pflicm"); });
+  other->Update();
+  EXPECT_TRUE(ToPicture(other->GetOutput()).values == ToPicture(pflicm->GetOutput()).values);
+  ExpectSetting(*other, "Model: fitted", [&] { other->UnsetModel(); });
+}
+
+TEST(ClusteringFilters, SettingsArePlainPrintedAndModifyOnlyOnAChange)
+{
+  const auto pflicm = PFLICM::New();
+  EXPECT_SETTING(pflicm, NumberOfClusters, 5, "5");
+  EXPECT_SETTING(pflicm, MaximumNumberOfClusters, 9, "9");
+  EXPECT_SETTING(pflicm, Method, "fcm", "fcm");
+  EXPECT_SETTING(pflicm, Selection, "xb", "xb");
+  EXPECT_SETTING(pflicm, GridSearchIndex, "vxb", "vxb");
+  EXPECT_SETTING(pflicm, MembershipWeight, 2, "2");
+  EXPECT_SETTING(pflicm, TypicalityWeight, 3, "3");
+  EXPECT_SETTING(pflicm, MembershipExponent, 1.5, "1.5");
+  EXPECT_SETTING(pflicm, TypicalityExponent, 2.5, "2.5");
+  EXPECT_SETTING(pflicm, Tolerance, 0.125, "0.125");
+  EXPECT_SETTING(pflicm, MaximumNumberOfIterations, 7, "7");
+  EXPECT_SETTING(pflicm, NumberOfStarts, 2, "2");
+  EXPECT_SETTING(pflicm, Seed, 4, "4");
+  EXPECT_SETTING(pflicm, WindowRadius, 3, "3");
+  EXPECT_SETTING(pflicm, SuperpixelSize, 6, "6");
+  EXPECT_SETTING(pflicm, NumberOfDimensions, 3, "3");
+  EXPECT_SETTING(pflicm, FeatureSizes, std::vector{ 6 }, "[6]");
+  EXPECT_SETTING(pflicm, Compactness, 0.5, "0.5");
+  EXPECT_SETTING(pflicm, NumberOfSweeps, 8, "8");
+  EXPECT_SETTING(pflicm, SampleSize, 900, "900");
+  EXPECT_SETTING(pflicm, MemoryBudget, 12345, "12345");
+  EXPECT_SETTING(pflicm, InputIsFeatures, true, "On");
+  EXPECT_SETTING(pflicm, Features, "gabor:6", "gabor:6");
+  EXPECT_SETTING(pflicm, GenerateMaps, false, "Off");
+  ExpectSetting(*pflicm, "Method: pflicm", [&] { pflicm->SetSettings({}); });
+
+  const auto features = Features::New();
+  EXPECT_SETTING(features, Features, "lbp", "lbp");
+  EXPECT_SETTING(features, Logarithmic, false, "Off");
+  EXPECT_SETTING(features, NumberOfDimensions, 2, "2");
 }
 } // namespace
 } // namespace stackseg::testing

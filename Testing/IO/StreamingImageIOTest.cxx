@@ -1,3 +1,4 @@
+#include "ITKContract.h"
 #include "TestImages.h"
 #include "itkStackSegImageIO.h"
 
@@ -45,14 +46,14 @@ TEST(StreamingImageIO, AnItkPipelineStreamsFromFileToFileOnceRegistered)
       EXPECT_FALSE(std::filesystem::exists(output));
     });
     writer->Update();
-    EXPECT_THAT(pieces, testing::ElementsAre(40, 40, 40));
+    EXPECT_THAT(pieces, ::testing::ElementsAre(40, 40, 40));
     EXPECT_DOUBLE_EQ(reader->GetOutput()->GetSpacing()[2], 50e-6);
 
     ImageReader  written(output);
     const auto * pixels = static_cast<const float *>(written.Fetch(Box::OfSize(info.shape.size)).data);
     ASSERT_EQ(written.Shape().type, ScalarType::Float32);
     EXPECT_TRUE(std::equal(values.begin(), values.end(), pixels));
-    EXPECT_THAT(written.Shape().voxelSize, testing::Pointwise(testing::DoubleNear(1e-9), info.shape.voxelSize));
+    EXPECT_THAT(written.Shape().voxelSize, ::testing::Pointwise(::testing::DoubleNear(1e-9), info.shape.voxelSize));
   }
   itk::ObjectFactoryBase::UnRegisterAllFactories();
 }
@@ -82,8 +83,18 @@ TEST(StreamingImageIO, ASingleSectionStreamsByRowsAndKeepsItsSegments)
 
   ImageReader  written(folder / "out.seg.nrrd");
   const auto * pixels = static_cast<const std::uint8_t *>(written.Fetch(Box::OfSize(info.shape.size)).data);
-  EXPECT_THAT(std::vector(pixels, pixels + 6), testing::ElementsAre(0, 7, 7, 0, 0, 7));
+  EXPECT_THAT(std::vector(pixels, pixels + 6), ::testing::ElementsAre(0, 7, 7, 0, 0, 7));
   EXPECT_EQ(written.Info().segments.at(0).name, "nucleus");
+}
+
+TEST(StackSegImageIO, SettingsArePlainPrintedAndModifyOnlyOnAChange)
+{
+  const auto io = itk::StreamingNrrdImageIO::New();
+  EXPECT_SETTING(io, ReadAsLabels, true, "On");
+  testing::ExpectSetting(*io, "Segments: 1", [&] { io->SetSegments({ { 1, "nucleus", {} } }); });
+  io->AddSegment(4, "vesicle", 1, 0.5, 0);
+  EXPECT_EQ(io->GetSegments().at(1).colour, (Triple{ 1, 0.5, 0 }));
+  testing::ExpectSetting(*io, "Segments: 0", [&] { io->ClearSegments(); });
 }
 } // namespace
 } // namespace stackseg

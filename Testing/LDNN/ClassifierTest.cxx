@@ -1,3 +1,4 @@
+#include "ITKContract.h"
 #include "ScratchFolder.h"
 
 #include "itkLDNNClassifier.h"
@@ -218,4 +219,25 @@ TEST(LDNNClassifier, LearnsFromAnImageAndStreamsIt)
   EXPECT_TRUE(
     std::equal(expected.data(), expected.data() + expected.size(), streamer->GetOutput()->GetBufferPointer()));
   EXPECT_LT(classifier->GetOutput()->GetBufferedRegion().GetSize(1), 47U);
+}
+
+TEST(LDNNClassifier, SettingsArePlainPrintedAndModifyOnlyOnAChange)
+{
+  const auto classifier = itk::LDNNClassifier<>::New();
+  EXPECT_SETTING(classifier, NumberOfGroups, 3, "3");
+  EXPECT_SETTING(classifier, GroupSize, 5, "5");
+  EXPECT_SETTING(classifier, Loss, "quadratic", "quadratic");
+  EXPECT_SETTING(classifier, Dropout, true, "On");
+  EXPECT_SETTING(classifier, NumberOfEpochs, 12, "12");
+  EXPECT_SETTING(classifier, LearningRate, 0.125, "0.125");
+  EXPECT_SETTING(classifier, WeightDecay, 0.5, "0.5");
+  EXPECT_SETTING(classifier, InputNoise, 0.25, "0.25");
+  EXPECT_SETTING(classifier, StartLength, 1, "1");
+  EXPECT_SETTING(classifier, ScaleEachInput, false, "Off");
+  EXPECT_SETTING(classifier, Seed, 4, "4");
+  EXPECT_SETTING(classifier, ForegroundValue, 0, "0");
+  EXPECT_SETTING(classifier, UnlabelledValue, 9, "9");
+  EXPECT_SETTING(classifier, AllPixelsLabelled, true, "On");
+  EXPECT_SETTING(classifier, MaximumNumberOfSamples, 700, "700");
+  stackseg::testing::ExpectSetting(*classifier, "GroupSize: 8", [&] { classifier->SetOptions({}); });
 }

@@ -1,11 +1,11 @@
 #ifndef stackseg_itkCHMModel_h
 #define stackseg_itkCHMModel_h
 
+#include "itkStackSegSettings.h"
 #include "stackseg/Document.h"
-#include "stackseg/Error.h"
 #include "stackseg/Segmenter.h"
 
-#include "itkObject.h"
+#include "itkDataObject.h"
 #include "itkObjectFactory.h"
 
 namespace itk
@@ -17,18 +17,18 @@ namespace itk
  *
  * \ingroup StackSeg
  */
-class CHMModel : public Object
+class CHMModel : public DataObject
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(CHMModel);
 
   using Self = CHMModel;
-  using Superclass = Object;
+  using Superclass = DataObject;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
   itkNewMacro(Self);
-  itkTypeMacro(CHMModel, Object);
+  itkTypeMacro(CHMModel, DataObject);
 
   /** Throws if the file is damaged, or is from a newer StackSeg. */
   void
@@ -49,7 +49,14 @@ public:
   const stackseg::Cascade &
   GetCascade() const
   {
-    if (m_Cascade.classifiers.empty())
+    return *this->GetSharedCascade();
+  }
+
+  /** The same, for holding on to while the model may be trained or loaded anew. */
+  const std::shared_ptr<const stackseg::Cascade> &
+  GetSharedCascade() const
+  {
+    if (!m_Cascade)
     {
       throw stackseg::Error("the model has not been trained or loaded.");
     }
@@ -59,8 +66,11 @@ public:
   void
   SetCascade(stackseg::Cascade cascade)
   {
-    m_Cascade = std::move(cascade);
-    this->Modified();
+    if (!m_Cascade || m_Cascade->Encode() != cascade.Encode())
+    {
+      m_Cascade = std::make_shared<stackseg::Cascade>(std::move(cascade));
+      this->Modified();
+    }
   }
 
   /** The furthest that a pixel's result looks along x, y and z. */
@@ -77,13 +87,18 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "Dimensions: " << stackseg::NameOf(m_Cascade.dimensions) << '\n';
-    os << indent << "Classes: " << m_Cascade.classes.Count() << '\n';
-    os << indent << "Classifiers: " << m_Cascade.classifiers.size() << '\n';
+    const stackseg::SettingsPrinter print(os, indent);
+    print("Trained", m_Cascade != nullptr);
+    if (m_Cascade)
+    {
+      print("Dimensions", NameOf(m_Cascade->dimensions));
+      print("Classes", m_Cascade->classes.values);
+      print("Halo", stackseg::Describe(this->GetHalo()));
+    }
   }
 
 private:
-  stackseg::Cascade m_Cascade;
+  std::shared_ptr<const stackseg::Cascade> m_Cascade;
 };
 } // namespace itk
 

@@ -39,8 +39,9 @@ public:
   itkNewMacro(Self);
   itkTypeMacro(CHMSegmentationFilter, ClassifyingImageFilter);
 
-  itkSetConstObjectMacro(Model, CHMModel);
-  itkGetConstObjectMacro(Model, CHMModel);
+  /** A pipeline input: if it is a CHMTrainer's, updating this filter trains it as needed. */
+  itkSetInputMacro(Model, CHMModel);
+  itkGetInputMacro(Model, CHMModel);
 
   /** Working memory in bytes, besides the input and the outputs. Default half of the machine's. It changes no result.
    */
@@ -49,17 +50,18 @@ public:
   /** Statistics to use instead of measuring, as when the input is a part of a larger image. Default none. */
   stacksegOptionMacro(IntensityStatistics, StatisticsType, m_GivenStatistics);
 
+  /** Sets them to all that another filter knows. */
+  void
+  CopyIntensityStatistics(const Self * other)
+  {
+    this->SetIntensityStatistics(other->GetKnownIntensityStatistics());
+  }
+
   /** Those given, and those measured so far. */
   StatisticsType
   GetKnownIntensityStatistics() const
   {
     return m_Segmenter ? m_Segmenter->Statistics() : m_GivenStatistics;
-  }
-
-  ModifiedTimeType
-  GetMTime() const override
-  {
-    return std::max(Superclass::GetMTime(), m_Model ? m_Model->GetMTime() : 0);
   }
 
   void
@@ -82,12 +84,23 @@ public:
   }
 
 protected:
-  CHMSegmentationFilter() = default;
+  CHMSegmentationFilter()
+  {
+    this->AddOptionalInputName("Model");
+  }
 
   const stackseg::Classes &
   GetClasses() const override
   {
-    return this->GetCascade().classes;
+    return this->GetRequiredModel().GetCascade().classes;
+  }
+
+  /** The model is trained here already, since the probability's length depends on its classes. */
+  void
+  GenerateOutputInformation() override
+  {
+    const_cast<CHMModel &>(this->GetRequiredModel()).Update();
+    Superclass::GenerateOutputInformation();
   }
 
   void
@@ -112,19 +125,21 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    itkPrintSelfObjectMacro(Model);
-    os << indent << "MemoryBudget: " << m_MemoryBudget << '\n';
+    const stackseg::SettingsPrinter print(os, indent);
+    print("Model", this->GetModel());
+    print("MemoryBudget", m_MemoryBudget);
+    print("IntensityStatistics", stackseg::Text("given for ", m_GivenStatistics.size(), " sections"));
   }
 
 private:
-  const stackseg::Cascade &
-  GetCascade() const
+  const CHMModel &
+  GetRequiredModel() const
   {
-    if (!m_Model)
+    if (this->GetModel() == nullptr)
     {
       throw stackseg::Error("CHMSegmentationFilter has no model. Give it one with SetModel().");
     }
-    return m_Model->GetCascade();
+    return *this->GetModel();
   }
 
   /** Made anew, without its measured statistics, whenever the filter, the model or an input has changed. */
@@ -133,20 +148,23 @@ private:
   {
     const ModifiedTimeType changed = std::max(
       { this->GetMTime(), stackseg::ContentTime(this->GetInput()), stackseg::ContentTime(this->GetMaskImage()) });
-    if (!m_Segmenter || changed != m_SegmenterTime)
+    if (const auto & cascade = this->GetRequiredModel().GetSharedCascade();
+        !m_Segmenter || cascade != m_Cascade || changed > m_SegmenterTime)
     {
-      m_Segmenter = std::make_unique<stackseg::Segmenter>(this->GetCascade(), stackseg::ShapeOf(*this->GetInput()));
+      m_Segmenter.reset();
+      m_Cascade = cascade;
+      m_Segmenter = std::make_unique<stackseg::Segmenter>(*m_Cascade, stackseg::ShapeOf(*this->GetInput()));
       m_Segmenter->Statistics() = m_GivenStatistics;
       m_SegmenterTime = changed;
     }
     return *m_Segmenter;
   }
 
-  CHMModel::ConstPointer               m_Model;
-  stackseg::Index                      m_MemoryBudget = stackseg::DefaultMemoryBudget();
-  StatisticsType                       m_GivenStatistics;
-  std::unique_ptr<stackseg::Segmenter> m_Segmenter;
-  ModifiedTimeType                     m_SegmenterTime = 0;
+  std::shared_ptr<const stackseg::Cascade> m_Cascade; // The segmenter's.
+  stackseg::Index                          m_MemoryBudget = stackseg::DefaultMemoryBudget();
+  StatisticsType                           m_GivenStatistics;
+  std::unique_ptr<stackseg::Segmenter>     m_Segmenter;
+  ModifiedTimeType                         m_SegmenterTime = 0;
 };
 } // namespace itk
 

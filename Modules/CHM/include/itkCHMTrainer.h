@@ -13,7 +13,8 @@ namespace itk
 /** \class CHMTrainer
  * \brief Learns a CHMModel from images and their labels (Algorithm 1 of the CHM paper).
  *
- * Add one or more pairs, of any sizes and pixel types, and call Update(). Inputs are streamed, so they may be larger
+ * Add one or more pairs, of any sizes and pixel types. They are pipeline inputs, and the model is the output: updating
+ * it, or a filter that has it, trains if a setting or an image has changed. Inputs are streamed, so they may be larger
  * than memory. Each label value is a class unless a foreground is named. Settings that are left unset follow the preset
  * and the labels; the preset matters most. An IterationEvent follows each classifier, whose score is then last in
  * GetReports().
@@ -39,29 +40,20 @@ public:
   itkNewMacro(Self);
   itkTypeMacro(CHMTrainer, ProcessObject);
 
-  /** The labels, and the mask if there is one, have the image's size. Where the mask is 0 the image is ignored. */
-  template <typename TImage, typename TLabelImage>
+  /** The labels, and the mask if there is one, occupy the same space as the image, which an update checks. Where the
+   *  mask is 0 the image is ignored. Each is a raw or a smart pointer. */
+  template <typename TImagePointer, typename TLabelsPointer, typename TMaskPointer = std::nullptr_t>
   void
-  AddTrainingPair(const TImage *                                       image,
-                  const TLabelImage *                                  labels,
-                  const Image<unsigned char, TImage::ImageDimension> * mask = nullptr)
+  AddTrainingPair(const TImagePointer & image, const TLabelsPointer & labels, const TMaskPointer & mask = nullptr)
   {
-    if (image == nullptr || labels == nullptr)
-    {
-      throw stackseg::Error("a training pair needs both an image and labels.");
-    }
-    const std::string number = std::to_string(m_Pairs.size() + 1);
-    m_Pairs.push_back({ this->Opener(image, "image " + number),
-                        this->Opener(labels, "label image " + number),
-                        this->Opener(mask, "mask " + number) });
-    this->Modified();
+    this->AddInputs({ InputOf(image), InputOf(labels), InputOf(mask) });
   }
 
-  template <typename TImage, typename TLabelImage>
+  /** The same without templates, for images of numbers, RGB or RGBA pixels. */
   void
-  AddTrainingPair(const SmartPointer<TImage> & image, const SmartPointer<TLabelImage> & labels)
+  AddTrainingPair(const DataObject * image, const DataObject * labels, const DataObject * mask = nullptr)
   {
-    this->AddTrainingPair(image.GetPointer(), labels.GetPointer());
+    this->AddInputs({ InputOf(image), InputOf(labels), InputOf(mask) });
   }
 
   void
@@ -69,36 +61,40 @@ public:
 
   /** Fast, the default, trains in seconds; Accurate within a minute; Paper is the paper's configuration. */
   stacksegOptionMacro(Preset, PresetEnum, m_Options.preset);
+  stacksegSetByNameMacro(Preset, PresetEnum, stackseg::PresetNames());
 
   /** Learns this label value against all others. Default none. */
-  stacksegOptionMacro(ForegroundValue, std::optional<std::int64_t>, m_Options.labels.foreground);
+  stacksegOptionalMacro(ForegroundValue, std::int64_t, m_Options.labels.foreground);
 
   /** Leaves this label value out. Default none. */
-  stacksegOptionMacro(UnlabelledValue, std::optional<std::int64_t>, m_Options.labels.unlabelled);
+  stacksegOptionalMacro(UnlabelledValue, std::int64_t, m_Options.labels.unlabelled);
 
   /** States that 0 is a class in labels with three or more values, and not the gaps between strokes. Default off. */
   stacksegOptionMacro(AllPixelsLabelled, bool, m_Options.labels.noneUnlabelled);
+  itkBooleanMacro(AllPixelsLabelled);
 
   /** By default Three for 16 or more sections whose z spacing is at most twice x's, and else Two. A spacing of exactly
    * 1 counts as unknown. */
-  stacksegOptionMacro(Dimensions, std::optional<DimensionsEnum>, m_Options.dimensions);
+  stacksegOptionalMacro(Dimensions, DimensionsEnum, m_Options.dimensions);
+  stacksegSetByNameMacro(Dimensions, DimensionsEnum, stackseg::DimensionsNames());
 
   /** Rounds of bottom-up and top-down classifiers, from 0 to 8. The fast preset has 2. */
-  stacksegOptionMacro(NumberOfStages, std::optional<int>, m_Options.stages);
+  stacksegOptionalMacro(NumberOfStages, int, m_Options.stages);
 
   /** Height of the pyramid, from 1 to 8. Each level doubles how far context reaches. By default it follows the size of
    *  the labelled objects. */
-  stacksegOptionMacro(NumberOfLevels, std::optional<int>, m_Options.levels);
+  stacksegOptionalMacro(NumberOfLevels, int, m_Options.levels);
 
   /** N and M of every network, from 1 to 64. The fast preset has 4 and 4, but 3 and 4 for top-down in 2D. */
-  stacksegOptionMacro(NumberOfGroups, std::optional<int>, m_Options.groups);
-  stacksegOptionMacro(GroupSize, std::optional<int>, m_Options.groupSize);
+  stacksegOptionalMacro(NumberOfGroups, int, m_Options.groups);
+  stacksegOptionalMacro(GroupSize, int, m_Options.groupSize);
 
   /** Replaces the preset's image features, as in "patch:10, hog, gabor". */
-  stacksegOptionMacro(Features, std::optional<std::string>, m_Options.features);
+  stacksegOptionalMacro(Features, std::string, m_Options.features);
 
   /** The flips and turns that leave labels true. By default Mirror for upright photographs, and else All. */
-  stacksegOptionMacro(Symmetry, std::optional<SymmetryEnum>, m_Options.symmetry);
+  stacksegOptionalMacro(Symmetry, SymmetryEnum, m_Options.symmetry);
+  stacksegSetByNameMacro(Symmetry, SymmetryEnum, stackseg::SymmetryNames());
 
   /** Training stops at, and drops, the first stage that gains less held-back F-value. Default -0.005, which allows for
    *  noise; with many stages, 0.002 runs until they stop helping. */
@@ -110,12 +106,30 @@ public:
   /** Working memory in bytes. Default half of the machine's. With little, training draws fewer samples. */
   stacksegOptionMacro(MemoryBudget, stackseg::Index, m_MemoryBudget);
 
-  /** Trains, unless neither the settings nor the images have changed since the last time. */
-  void
-  Update() override;
+  /** The output. It is the same object after each update, so a filter can be given it beforehand. */
+  CHMModel *
+  GetModel()
+  {
+    return static_cast<CHMModel *>(this->GetPrimaryOutput());
+  }
 
-  /** The same object after each Update(), so a filter can be given it beforehand. */
-  itkGetModifiableObjectMacro(Model, CHMModel);
+  const CHMModel *
+  GetModel() const
+  {
+    return static_cast<const CHMModel *>(this->GetPrimaryOutput());
+  }
+
+  CHMModel *
+  GetModifiableModel()
+  {
+    return this->GetModel();
+  }
+
+  CHMModel *
+  GetOutput()
+  {
+    return this->GetModel();
+  }
 
   const std::vector<stackseg::ClassifierReport> &
   GetReports() const
@@ -123,31 +137,79 @@ public:
     return m_Reports;
   }
 
+  /** What the last training chose from the data, and what it warned of. */
+  const std::vector<std::string> &
+  GetNotes() const
+  {
+    return m_Notes;
+  }
+
+  /** Unlike ITK's, it doesn't take an input for changed that has only served another region. */
+  void
+  UpdateOutputInformation() override;
+
 protected:
-  CHMTrainer() = default;
+  CHMTrainer();
+
+  using Superclass::MakeOutput;
+  DataObject::Pointer MakeOutput(DataObjectPointerArraySizeType) override;
+
+  void
+  GenerateInputRequestedRegion() override;
+
+  void
+  GenerateData() override;
 
   void
   PrintSelf(std::ostream & os, Indent indent) const override;
 
 private:
-  template <typename TImage>
-  stackseg::TrainingPair::Opener
-  Opener(const TImage * image, const std::string & name)
+  /** An image, and the way to read its type. */
+  struct Input
   {
-    if (image != nullptr)
-    {
-      m_Images.emplace_back(const_cast<TImage *>(image));
-    }
-    return [image, name] { return stackseg::SourceOf(image, name); };
+    const DataObject *                                                         data = nullptr;
+    std::function<std::unique_ptr<stackseg::PixelSource>(const std::string &)> open;
+  };
+
+  /** The image, its labels and its mask. */
+  using Pair = std::array<Input, 3>;
+
+  template <typename TImage>
+  static Input
+  InputOf(const TImage * image)
+  {
+    return { image, [image](const std::string & name) { return stackseg::SourceOf(image, name); } };
   }
+
+  template <typename TImage>
+  static Input
+  InputOf(const SmartPointer<TImage> & image)
+  {
+    return InputOf(image.GetPointer());
+  }
+
+  static Input
+  InputOf(std::nullptr_t)
+  {
+    return {};
+  }
+
+  void
+  AddInputs(const Pair & pair);
+
+  /** Under ITK's ReleaseDataFlag the pipeline asks for the model again with each streamed piece. */
+  bool
+  IsTrained() const;
+
+  std::vector<stackseg::TrainingPair>
+  CheckedPairs(const stackseg::Notifier & notes) const;
 
   stackseg::TrainingOptions               m_Options;
   stackseg::Index                         m_MemoryBudget = stackseg::DefaultMemoryBudget();
-  std::vector<stackseg::TrainingPair>     m_Pairs;
-  std::vector<DataObject::Pointer>        m_Images;
+  std::vector<Pair>                       m_Pairs;
   std::vector<stackseg::ClassifierReport> m_Reports;
-  CHMModel::Pointer                       m_Model = CHMModel::New();
-  TimeStamp                               m_Trained;
+  std::vector<std::string>                m_Notes;
+  ModifiedTimeType                        m_TrainedTime = 0;
 };
 } // namespace itk
 

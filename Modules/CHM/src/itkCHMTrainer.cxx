@@ -1,57 +1,145 @@
 #include "itkCHMTrainer.h"
 
+#include <mutex>
+
 namespace itk
 {
-void
-CHMTrainer::ClearTrainingPairs()
+CHMTrainer::CHMTrainer()
 {
-  m_Pairs.clear();
-  m_Images.clear();
-  this->Modified();
+  this->SetNumberOfRequiredOutputs(1);
+  this->SetNthOutput(0, CHMModel::New());
+}
+
+DataObject::Pointer
+CHMTrainer::MakeOutput(DataObjectPointerArraySizeType)
+{
+  return CHMModel::New().GetPointer();
 }
 
 void
-CHMTrainer::Update()
+CHMTrainer::AddInputs(const Pair & pair)
+{
+  if (pair[0].data == nullptr || pair[1].data == nullptr)
+  {
+    throw stackseg::Error("a training pair needs both an image and labels.");
+  }
+  for (std::size_t i = 0; i < pair.size(); ++i)
+  {
+    this->SetNthInput(m_Pairs.size() * pair.size() + i, const_cast<DataObject *>(pair[i].data));
+  }
+  m_Pairs.push_back(pair);
+}
+
+void
+CHMTrainer::ClearTrainingPairs()
+{
+  if (!m_Pairs.empty())
+  {
+    m_Pairs.clear();
+    this->SetNumberOfIndexedInputs(0);
+  }
+}
+
+void
+CHMTrainer::UpdateOutputInformation()
 {
   ModifiedTimeType changed = this->GetMTime();
-  for (const DataObject::Pointer & image : m_Images)
+  for (DataObject * input : this->GetInputs())
   {
-    image->UpdateOutputInformation();
-    changed = std::max(changed, stackseg::ContentTime(image));
+    if (input != nullptr)
+    {
+      input->UpdateOutputInformation();
+      changed = std::max(changed, stackseg::ContentTime(input));
+    }
   }
-  if (changed < m_Trained.GetMTime())
+  this->GetModel()->SetPipelineMTime(std::max(changed, m_TrainedTime));
+}
+
+bool
+CHMTrainer::IsTrained() const
+{
+  return this->GetModel()->GetPipelineMTime() == m_TrainedTime;
+}
+
+void
+CHMTrainer::GenerateInputRequestedRegion()
+{
+  if (!this->IsTrained()) // Otherwise another filter may be streaming the same image.
+  {
+    stackseg::RequestWhatInputsHold(*this);
+  }
+}
+
+std::vector<stackseg::TrainingPair>
+CHMTrainer::CheckedPairs(const stackseg::Notifier & notes) const
+{
+  if (m_Pairs.empty())
+  {
+    throw stackseg::Error("CHMTrainer has nothing to learn from. Give it an image and labels with AddTrainingPair().");
+  }
+  std::vector<stackseg::TrainingPair> pairs;
+  for (const Pair & pair : m_Pairs)
+  {
+    const std::string number = std::to_string(pairs.size() + 1);
+    const auto        opener = [&](const Input & input, const std::string & name) -> stackseg::TrainingPair::Opener {
+      if (input.data == nullptr)
+      {
+        return {};
+      }
+      stackseg::RequireSameSpace(*input.data, name, *pair[0].data, "image " + number, notes);
+      return [&input, name] { return input.open(name); };
+    };
+    pairs.push_back({ opener(pair[0], "image " + number),
+                      opener(pair[1], "label image " + number),
+                      opener(pair[2], "mask " + number) });
+  }
+  return pairs;
+}
+
+void
+CHMTrainer::GenerateData()
+{
+  if (this->IsTrained())
   {
     return;
   }
-
   m_Reports.clear();
-  this->AbortGenerateDataOff();
-  this->InvokeEvent(StartEvent());
+  m_Notes.clear();
   const auto report = [this](const stackseg::ClassifierReport & each) {
     m_Reports.push_back(each);
     this->InvokeEvent(IterationEvent());
   };
-  try
-  {
-    const stackseg::Resources resources{ stackseg::ThreadsOf(*this), m_MemoryBudget };
-    m_Model->SetCascade(
-      stackseg::TrainCascade(m_Pairs, m_Options, resources, { stackseg::ProgressOf(this), report, {} }));
-  }
-  catch (const ProcessAborted &)
-  {
-    this->InvokeEvent(AbortEvent());
-    throw;
-  }
-  m_Trained.Modified();
-  this->InvokeEvent(EndEvent());
+  std::mutex                oneNoteAtATime;
+  const stackseg::Notifier  notes([&](const stackseg::Note & note) {
+    const std::lock_guard lock(oneNoteAtATime);
+    m_Notes.push_back(note.message.Spelled());
+    stackseg::NotifierOf(*this).Send(note);
+  });
+  const stackseg::Resources resources{ stackseg::ThreadsOf(*this), m_MemoryBudget };
+  this->GetModel()->SetCascade(stackseg::TrainCascade(
+    this->CheckedPairs(notes), m_Options, resources, { stackseg::ProgressOf(this), report, notes }));
+  m_TrainedTime = this->GetModel()->GetPipelineMTime();
 }
 
 void
 CHMTrainer::PrintSelf(std::ostream & os, Indent indent) const
 {
   Superclass::PrintSelf(os, indent);
-  os << indent << "Training pairs: " << m_Pairs.size() << '\n';
-  os << indent << "Seed: " << m_Options.seed << '\n';
-  os << indent << "MemoryBudget: " << m_MemoryBudget << '\n';
+  const stackseg::SettingsPrinter print(os, indent);
+  print("TrainingPairs", m_Pairs.size());
+  print("Preset", m_Options.preset, stackseg::PresetNames());
+  print("ForegroundValue", m_Options.labels.foreground);
+  print("UnlabelledValue", m_Options.labels.unlabelled);
+  print("AllPixelsLabelled", m_Options.labels.noneUnlabelled);
+  print("Dimensions", m_Options.dimensions, stackseg::DimensionsNames());
+  print("NumberOfStages", m_Options.stages);
+  print("NumberOfLevels", m_Options.levels);
+  print("NumberOfGroups", m_Options.groups);
+  print("GroupSize", m_Options.groupSize);
+  print("Features", m_Options.features);
+  print("Symmetry", m_Options.symmetry, stackseg::SymmetryNames());
+  print("MinimumGain", m_Options.minimumGain);
+  print("Seed", m_Options.seed);
+  print("MemoryBudget", m_MemoryBudget);
 }
 } // namespace itk

@@ -3,6 +3,7 @@
 
 #include "itkClusteringImageFilter.h"
 #include "stackseg/ClusterSegmenter.h"
+#include "stackseg/Document.h"
 
 #include "itkVectorImage.h"
 
@@ -51,7 +52,18 @@ public:
   void
   SetFeatures(const std::string & list)
   {
-    this->Change(this->m_Settings.features, stackseg::ParseTextureFeatures(list));
+    stackseg::Change(*this, this->m_Settings.features, stackseg::ParseTextureFeatures(list));
+  }
+
+  std::string
+  GetFeatures() const
+  {
+    std::string list;
+    for (const stackseg::FeatureSpec & feature : this->m_Settings.features)
+    {
+      list += (list.empty() ? "" : ", ") + Describe(feature);
+    }
+    return list;
   }
 
   /** Off leaves the three maps unallocated, which saves twelve bytes a pixel for each cluster. Default on. */
@@ -63,8 +75,36 @@ public:
   void
   SetModel(const std::optional<stackseg::ClusterModel> & model)
   {
-    m_GivenModel = model;
-    this->Modified();
+    if (model && m_GivenModel ? model->Encode() != m_GivenModel->Encode() : model || m_GivenModel)
+    {
+      m_GivenModel = model;
+      this->Modified();
+    }
+  }
+
+  void
+  UnsetModel()
+  {
+    this->SetModel(std::nullopt);
+  }
+
+  /** Applies the fit in a file from SaveModel() or the stackseg command. */
+  void
+  LoadModel(const std::string & fileName)
+  {
+    this->SetModel(stackseg::ClusterModel::Load(fileName));
+  }
+
+  /** Writes the fit in use, after an update. It replaces the file whole, or leaves it as it was. */
+  void
+  SaveModel(const std::string & fileName) const
+  {
+    if (this->m_FitTime == 0)
+    {
+      throw stackseg::Error("PFLICMImageFilter has no fit to save. Call Update() first.");
+    }
+    stackseg::AtomicFile file(fileName, true);
+    stackseg::WriteBytes(file, this->GetModel().Encode());
   }
 
   /** The fit in use, after an update. Its Encode() gives the bytes of a file. */
@@ -162,9 +202,11 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "InputIsFeatures: " << m_InputIsFeatures << '\n';
-    os << indent << "GenerateMaps: " << m_GenerateMaps << '\n';
-    os << indent << "Model: " << (m_GivenModel ? "given" : "fitted") << '\n';
+    const stackseg::SettingsPrinter print(os, indent);
+    print("InputIsFeatures", m_InputIsFeatures);
+    print("Features", this->GetFeatures());
+    print("GenerateMaps", m_GenerateMaps);
+    print("Model", m_GivenModel ? "given" : "fitted");
   }
 
 private:
@@ -181,7 +223,7 @@ private:
   UpdateFit(const stackseg::Progress & progress)
   {
     const ModifiedTimeType time = this->GetContentTime();
-    if (time == this->m_FitTime)
+    if (m_Segmenter && time <= this->m_FitTime)
     {
       return false;
     }
@@ -196,7 +238,7 @@ private:
     }
     else
     {
-      fit = stackseg::FitClusters(input, this->m_Settings, this->GetResources(), progress);
+      this->Fit(input, progress);
     }
     m_Segmenter = std::make_unique<stackseg::ClusterSegmenter>(
       fit.model, input, this->GetResources(), std::exchange(fit.grains, {}));

@@ -68,12 +68,9 @@ protected:
   GenerateOutputInformation() override
   {
     Superclass::GenerateOutputInformation();
-    if (const ModifiedTimeType time = this->GetContentTime(); time != this->m_FitTime)
+    if (const ModifiedTimeType time = this->GetContentTime(); time > this->m_FitTime)
     {
-      this->m_Fit = stackseg::FitClusters({ nullptr, this->PullInput(), this->PullMask() },
-                                          this->m_Settings,
-                                          this->GetResources(),
-                                          stackseg::ProgressOf(this));
+      this->Fit({ nullptr, this->PullInput(), this->PullMask() }, stackseg::ProgressOf(this));
       this->m_Fit.grains = {};
       this->m_FitTime = time;
     }

@@ -1,6 +1,7 @@
 #ifndef stackseg_itkStackSegPixels_h
 #define stackseg_itkStackSegPixels_h
 
+#include "itkStackSegSettings.h"
 #include "stackseg/Parallel.h"
 #include "stackseg/Pixels.h"
 
@@ -8,19 +9,6 @@
 #include "itkImageBase.h"
 #include "itkMultiThreaderBase.h"
 #include "itkProcessObject.h"
-
-/** ITK's Set and Get methods for a setting that lives in one of the engine's option structs. */
-#define stacksegOptionMacro(name, type, member)                                                                        \
-  void Set##name(const type & value)                                                                                   \
-  {                                                                                                                    \
-    (member) = value;                                                                                                  \
-    this->Modified();                                                                                                  \
-  }                                                                                                                    \
-  const type & Get##name() const                                                                                       \
-  {                                                                                                                    \
-    return member;                                                                                                     \
-  }                                                                                                                    \
-  static_assert(true)
 
 /** What ties ITK's images and pipelines to the engine, which is compiled once for all pixel types. The engine counts
  *  from the first voxel of the largest possible region, whatever its index. */
@@ -128,16 +116,32 @@ SourceOf(const TImage * image, const std::string & name)
   return std::make_unique<PipelineSource<TImage>>(image, name);
 }
 
-/** Changes when an image's content may have, but not when its pipeline merely serves another region. */
-inline itk::ModifiedTimeType
-ContentTime(const itk::DataObject * image)
-{
-  if (image == nullptr)
-  {
-    return 0;
-  }
-  return image->GetSource() ? image->GetPipelineMTime() : image->GetMTime();
-}
+/** The same for an image whose type is known only at run time, as in ITK's wrapping: an Image or a VectorImage of
+ *  numbers, or an RGB or RGBA image of 8 or 16 bits. Throws on any other. */
+std::unique_ptr<PixelSource>
+SourceOf(const itk::DataObject * image, const std::string & name);
+
+/** Grows when the content of a pipeline's data may have changed, but not when it merely serves another region. */
+itk::ModifiedTimeType
+ContentTime(const itk::DataObject * data);
+
+/** For a filter that updates its inputs itself, piece by piece: asks each image for what it holds already, or else for
+ *  one pixel. */
+void
+RequestWhatInputsHold(itk::ProcessObject & filter);
+
+/** Throws unless each voxel of `companion` (labels or a mask) lies on that of the image. Since many files can't state
+ *  them, a companion's spacing of exactly 1, origin of 0 and unturned axes are taken to be the image's. */
+void
+RequireSameSpace(const itk::DataObject & companion,
+                 const std::string &     companionName,
+                 const itk::DataObject & image,
+                 const std::string &     imageName,
+                 const Notifier &        notes);
+
+/** Shows warnings as a filter's ITK warnings, and other notes as its debug output. */
+Notifier
+NotifierOf(const itk::Object & filter);
 
 /** Reports to a filter's observers, and throws itk::ProcessAborted once one of them asks for it. */
 inline Progress

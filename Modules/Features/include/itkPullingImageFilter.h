@@ -40,20 +40,10 @@ protected:
     this->AddOptionalInputName("MaskImage");
   }
 
-  /** Asks for what the inputs hold already, or else for one pixel. */
   void
   GenerateInputRequestedRegion() override
   {
-    for (const auto & input : this->GetInputs())
-    {
-      if (auto * image = dynamic_cast<ImageBase<TInputImage::ImageDimension> *>(input.GetPointer()))
-      {
-        const auto & held = image->GetBufferedRegion();
-        const bool   current = image->GetUpdateMTime() >= image->GetPipelineMTime();
-        const bool usable = current && held.GetNumberOfPixels() > 0 && image->GetLargestPossibleRegion().IsInside(held);
-        image->SetRequestedRegion(usable ? held : stackseg::ToRegion(*image, stackseg::Box::OfSize({ 1, 1, 1 })));
-      }
-    }
+    stackseg::RequestWhatInputsHold(*this);
   }
 
   std::shared_ptr<stackseg::PixelSource>
@@ -75,7 +65,7 @@ protected:
     return mask;
   }
 
-  /** What was learnt of the whole input is stale once this has changed. */
+  /** What was learnt of the whole input is stale once this has grown. */
   ModifiedTimeType
   GetContentTime() const
   {

@@ -73,7 +73,7 @@ protected:
   {
     const auto image = this->PullInput();
     const auto mask = this->PullMask();
-    if (const ModifiedTimeType time = this->GetContentTime(); time != m_MeasuredTime)
+    if (const ModifiedTimeType time = this->GetContentTime(); time > m_MeasuredTime)
     {
       m_Intensity = stackseg::MeasureIntensity(*image, mask.get(), 0, image->Shape().size[2]).channels;
       m_MeasuredTime = time;
@@ -91,9 +91,10 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "Features: " << m_Features << '\n';
-    os << indent << "Logarithmic: " << m_Logarithmic << '\n';
-    os << indent << "NumberOfDimensions: " << m_NumberOfDimensions << '\n';
+    const stackseg::SettingsPrinter print(os, indent);
+    print("Features", m_Features);
+    print("Logarithmic", m_Logarithmic);
+    print("NumberOfDimensions", m_NumberOfDimensions);
   }
 
 private:

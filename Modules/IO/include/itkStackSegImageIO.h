@@ -41,10 +41,16 @@ public:
 
   /** The names and colours of a .seg.nrrd's segments. Reading sets them; writing one needs them. */
   void
-  SetSegments(const std::vector<stackseg::Segment> & segments)
+  SetSegments(const std::vector<stackseg::Segment> & segments);
+
+  /** Red, green and blue run from 0 to 1. */
+  void
+  AddSegment(std::int64_t value, const std::string & name, double red, double green, double blue);
+
+  void
+  ClearSegments()
   {
-    m_Segments = segments;
-    this->Modified();
+    this->SetSegments({});
   }
 
   const std::vector<stackseg::Segment> &

@@ -150,6 +150,26 @@ StackSegImageIO::Write(const void * buffer)
 }
 
 void
+StackSegImageIO::SetSegments(const std::vector<stackseg::Segment> & segments)
+{
+  const auto same = [](const stackseg::Segment & a, const stackseg::Segment & b) {
+    return a.value == b.value && a.name == b.name && a.colour == b.colour;
+  };
+  if (!std::equal(segments.begin(), segments.end(), m_Segments.begin(), m_Segments.end(), same))
+  {
+    m_Segments = segments;
+    this->Modified();
+  }
+}
+
+void
+StackSegImageIO::AddSegment(std::int64_t value, const std::string & name, double red, double green, double blue)
+{
+  m_Segments.push_back({ value, name, stackseg::Triple{ red, green, blue } });
+  this->Modified();
+}
+
+void
 StackSegImageIO::PrintSelf(std::ostream & os, Indent indent) const
 {
   Superclass::PrintSelf(os, indent);

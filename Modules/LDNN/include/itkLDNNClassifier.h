@@ -43,7 +43,7 @@ public:
   itkNewMacro(Self);
   itkTypeMacro(LDNNClassifier, ClassifyingImageFilter);
 
-  /** All training settings at once; the setters below change the commonest. */
+  /** The settings from NumberOfGroups to Seed, all at once. */
   stacksegOptionMacro(Options, stackseg::NetworkOptions, m_Options);
 
   /** N, the convex regions that make up a class. Default 8, sensible from 2 to 24. */
@@ -54,24 +54,43 @@ public:
 
   /** Default cross-entropy, which learns faster than the paper's quadratic error. */
   stacksegOptionMacro(Loss, LossEnum, m_Options.loss);
+  stacksegSetByNameMacro(Loss, LossEnum, stackseg::LossNames());
 
   /** Trains half of the groups and half of their members in each step. Default off; for networks over about 12×12. */
   stacksegOptionMacro(Dropout, bool, m_Options.dropout);
+  itkBooleanMacro(Dropout);
 
   /** Passes over the samples. Default 40, or for a small table enough to see a million. */
-  stacksegOptionMacro(NumberOfEpochs, std::optional<double>, m_Options.epochs);
+  stacksegOptionalMacro(NumberOfEpochs, double, m_Options.epochs);
+
+  /** The optimiser's first step, which falls to zero. Default 0.01, sensible from 0.002 to 0.05. */
+  stacksegOptionMacro(LearningRate, double, m_Options.learningRate);
+
+  /** The share of each weight that a step takes away, per unit of learning rate. Default 0.01, sensible up to 1. */
+  stacksegOptionMacro(WeightDecay, double, m_Options.weightDecay);
+
+  /** Noise added to the features against overfitting, in units of their spread. Default 0, sensible up to 0.5. */
+  stacksegOptionMacro(InputNoise, double, m_Options.inputNoise);
+
+  /** The length of the starting weight vectors. Default 0.3; the paper has 1. */
+  stacksegOptionMacro(StartLength, double, m_Options.startLength);
+
+  /** Scales each feature by its own spread. Default on; turn it off where all share a unit. */
+  stacksegOptionMacro(ScaleEachInput, bool, m_Options.scaleEachInput);
+  itkBooleanMacro(ScaleEachInput);
 
   /** The same seed and samples give the same classifier. Default 0. */
   stacksegOptionMacro(Seed, std::uint64_t, m_Options.seed);
 
   /** Learns this label value against all others. Default none. */
-  stacksegOptionMacro(ForegroundValue, std::optional<std::int64_t>, m_Rules.foreground);
+  stacksegOptionalMacro(ForegroundValue, std::int64_t, m_Rules.foreground);
 
   /** Leaves this label value out. Default none. */
-  stacksegOptionMacro(UnlabelledValue, std::optional<std::int64_t>, m_Rules.unlabelled);
+  stacksegOptionalMacro(UnlabelledValue, std::int64_t, m_Rules.unlabelled);
 
   /** States that 0 is a class in a label image with three or more values. Default off. */
   stacksegOptionMacro(AllPixelsLabelled, bool, m_Rules.noneUnlabelled);
+  itkBooleanMacro(AllPixelsLabelled);
 
   /** The most pixels drawn from an image. Default 500,000. */
   stacksegOptionMacro(MaximumNumberOfSamples, stackseg::Index, m_MaximumNumberOfSamples);
@@ -112,6 +131,13 @@ public:
                                               this->StartTraining()));
   }
 
+  /** The same without templates. */
+  void
+  Train(const TFeatureImage * features, const DataObject * labels, const MaskImageType * mask = nullptr)
+  {
+    this->template Train<DataObject>(features, labels, mask);
+  }
+
   /** A column per class in ascending order of value, or one column if a foreground was named. */
   TableType
   PredictProbabilities(const Eigen::Ref<const TableType> & samples) const
@@ -142,8 +168,11 @@ public:
   void
   SetModel(stackseg::LDNNModel model)
   {
-    m_Model = std::move(model);
-    this->Modified();
+    if (m_Model.network.weights.empty() || m_Model.Encode() != model.Encode())
+    {
+      m_Model = std::move(model);
+      this->Modified();
+    }
   }
 
   /** Replaces the file whole, or leaves it as it was. */
@@ -191,8 +220,23 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "Network: " << m_Options.groups << " x " << m_Options.groupSize << '\n';
-    os << indent << "Classes: " << m_Model.classes.Count() << '\n';
+    const stackseg::SettingsPrinter print(os, indent);
+    print("NumberOfGroups", m_Options.groups);
+    print("GroupSize", m_Options.groupSize);
+    print("Loss", m_Options.loss, stackseg::LossNames());
+    print("Dropout", m_Options.dropout);
+    print("NumberOfEpochs", m_Options.epochs);
+    print("LearningRate", m_Options.learningRate);
+    print("WeightDecay", m_Options.weightDecay);
+    print("InputNoise", m_Options.inputNoise);
+    print("StartLength", m_Options.startLength);
+    print("ScaleEachInput", m_Options.scaleEachInput);
+    print("Seed", m_Options.seed);
+    print("ForegroundValue", m_Rules.foreground);
+    print("UnlabelledValue", m_Rules.unlabelled);
+    print("AllPixelsLabelled", m_Rules.noneUnlabelled);
+    print("MaximumNumberOfSamples", m_MaximumNumberOfSamples);
+    print("Model", m_Model.network.weights.empty() ? "(none)" : stackseg::Text(m_Model.classes.Count(), " classes"));
   }
 
 private:

@@ -12,6 +12,13 @@ enum class Preset
   Paper
 };
 
+/** As users write them, in the enum's order. */
+inline std::vector<std::string>
+PresetNames()
+{
+  return { "fast", "accurate", "paper" };
+}
+
 /** Which flips and turns of an image leave its labels true. */
 enum class Symmetry
 {
@@ -19,6 +26,19 @@ enum class Symmetry
   Mirror, // Photographs: left and right only.
   None
 };
+
+/** As users write them, in the enum's order. */
+inline std::vector<std::string>
+SymmetryNames()
+{
+  return { "all", "mirror", "none" };
+}
+
+inline std::vector<std::string>
+DimensionsNames()
+{
+  return { NameOf(Dimensions::Two), NameOf(Dimensions::Sections), NameOf(Dimensions::Three) };
+}
 
 /** What is left unset follows the preset and the data. */
 struct TrainingOptions

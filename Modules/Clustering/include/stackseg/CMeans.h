@@ -5,6 +5,7 @@
 #include "stackseg/Random.h"
 
 #include <iosfwd>
+#include <tuple>
 
 /** The c-means family, on points that lie on a lattice. Equation numbers are those of Peeples et al., "Possibilistic
  *  Fuzzy Local Information C-Means with Automated Feature Selection for Seafloor Segmentation". */
@@ -52,6 +53,15 @@ struct CMeansSettings
   /** Throws a UsageError that names the setting that is out of range. */
   void
   Validate() const;
+
+  bool
+  operator==(const CMeansSettings & other) const
+  {
+    const auto members = [](const CMeansSettings & s) {
+      return std::tie(s.method, s.a, s.b, s.m, s.q, s.tolerance, s.maxIterations, s.starts, s.seed);
+    };
+    return members(*this) == members(other);
+  }
 };
 
 /** Which points are neighbours: those whose sites lie within a window. */

@@ -70,6 +70,27 @@ struct ClusterSettings
   /** Throws a UsageError that names the setting that is out of range. */
   void
   Validate() const;
+
+  bool
+  operator==(const ClusterSettings & other) const
+  {
+    const auto members = [](const ClusterSettings & s) {
+      return std::tie(s.clusters,
+                      s.mostClusters,
+                      s.features,
+                      s.givenFeatureSizes,
+                      s.selection,
+                      s.cmeans,
+                      s.tune,
+                      s.dimensions,
+                      s.superpixelSize,
+                      s.compactness,
+                      s.window,
+                      s.sweeps,
+                      s.sampleSize);
+    };
+    return members(*this) == members(other);
+  }
 };
 
 /** How a fit came about. */

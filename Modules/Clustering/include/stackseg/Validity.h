@@ -13,6 +13,13 @@ enum class ValidityIndex
   VXB
 };
 
+/** As users write them, in the enum's order. */
+inline std::vector<std::string>
+ValidityIndexNames()
+{
+  return { "xb", "vxb" };
+}
+
 /** Lower is better. Where centres coincide, both indices are WorstIndex. */
 struct Validity
 {

@@ -19,6 +19,12 @@ struct IntensityStatistics
 
     /** The spread of the middle half of the pixels, scaled to match that of a normal distribution. */
     float bulk = 0;
+
+    bool
+    operator==(const Channel & other) const
+    {
+      return mean == other.mean && spread == other.spread && noise == other.noise && bulk == other.bulk;
+    }
   };
 
   std::vector<Channel> channels;
@@ -28,6 +34,12 @@ struct IntensityStatistics
 
   /** The value, in each channel, of the constant border that alignment leaves. Empty if there is none. */
   std::vector<float> padding;
+
+  bool
+  operator==(const IntensityStatistics & other) const
+  {
+    return channels == other.channels && structure == other.structure && padding == other.padding;
+  }
 };
 
 /** Measures whole sections from `firstSection` up to `endSection`, on a fixed lattice of at least 16,000 pixels, so

@@ -6,9 +6,17 @@
 #include "stackseg/SampleTable.h"
 
 #include <optional>
+#include <tuple>
 
 namespace stackseg
 {
+/** As users write them, in the enum's order. */
+inline std::vector<std::string>
+LossNames()
+{
+  return { "cross_entropy", "quadratic" };
+}
+
 struct NetworkOptions
 {
   /** N, the number of conjunctions, and M, the half-spaces in each. From 1 to 64. */
@@ -45,6 +53,25 @@ struct NetworkOptions
   /** Throws if a value is out of range. */
   void
   Validate() const;
+
+  bool
+  operator==(const NetworkOptions & other) const
+  {
+    const auto members = [](const NetworkOptions & s) {
+      return std::tie(s.groups,
+                      s.groupSize,
+                      s.loss,
+                      s.dropout,
+                      s.epochs,
+                      s.learningRate,
+                      s.weightDecay,
+                      s.inputNoise,
+                      s.startLength,
+                      s.scaleEachInput,
+                      s.seed);
+    };
+    return members(*this) == members(other);
+  }
 };
 
 /** Orders of the inputs that leave the answer unchanged, such as a stencil's flips. They must form a group. */

@@ -20,9 +20,10 @@ dependencies:
   - pytest
   - python=3.12
   - numpy
+  - scikit-image
   - tifffile
   - imagecodecs
   - pynrrd
   - mrcfile
   - pip
-  - pip: [ctk-cli, python-xlib]
+  - pip: [ctk-cli, python-xlib, SimpleITK]

@@ -46,6 +46,12 @@ foreach(part ${StackSeg_PARTS})
   target_include_directories(StackSeg PRIVATE ${part}/src)
 endforeach()
 
+if(NOT MSVC)
+  # No pixel loop lives in a job's own file, and optimising its JSON code would take longer than building a kernel.
+  file(GLOB jobs CONFIGURE_DEPENDS Jobs/src/*Job.cxx Jobs/src/*Options.cxx Jobs/src/PredictionSet.cxx)
+  set_property(SOURCE ${jobs} APPEND PROPERTY COMPILE_OPTIONS -O0)
+endif()
+
 if(StackSeg_BUILD_PROGRAMS)
   add_subdirectory(CLI)
 endif()

@@ -20,6 +20,3 @@ if(StackSeg_VTK_PREFIX AND UNIX)
   set_property(TARGET stackseg-view APPEND PROPERTY INSTALL_RPATH ${folders})
   set_target_properties(stackseg-view PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH OFF)
 endif()
-if(NOT MSVC)
-  set_source_files_properties(Main.cxx PROPERTIES COMPILE_OPTIONS -O0) # As for the commands.
-endif()

@@ -1,8 +1,7 @@
 #include "Learner.h"
 
-#include "stackseg/ClassNames.h"
-#include "stackseg/CascadeTraining.h"
-#include "stackseg/Error.h"
+#include "stackseg/Job.h"
+#include "stackseg/MemoryStorage.h"
 
 namespace stackseg::view
 {
@@ -58,19 +57,31 @@ Train(const Scene & scene, const Tiles & tiles, const std::vector<Segment> & bru
   {
     throw Error("Paint two or more classes first: press 1 and drag over one, then 2 and drag over another.");
   }
-  const auto opener = [&](const std::shared_ptr<PixelSource> & whole) {
-    return [whole, &sections] { return std::make_unique<ChosenSections>(whole, sections); };
+  const auto chosen = [&sections](const std::shared_ptr<PixelSource> & whole) {
+    MemoryImage image;
+    image.open = [whole, &sections] { return std::make_shared<ChosenSections>(whole, sections); };
+    image.info.shape = image.open()->Shape();
+    return image;
   };
-  TrainingOptions options;
-  options.labels.unlabelled = 0;
-  options.dimensions = Dimensions::Two;
-  Cascade cascade = TrainCascade(
-    { { opener(scene.Inputs().OpenImage(0)), opener(std::make_shared<TileSource>(tiles, scene.Info().shape)), {} } },
-    options,
-    { DefaultThreads(), DefaultMemoryBudget() },
-    { progress, {}, {} });
-  NameClasses(cascade, brushes);
-  return std::make_shared<Cascade>(std::move(cascade));
+  MemoryStorage storage;
+  storage.images["the image"] = { chosen(scene.Inputs().OpenImage(0)) };
+  storage.images["the strokes"] = { chosen(std::make_shared<TileSource>(tiles, scene.Info().shape)) };
+  storage.images["the strokes"][0].info.segments = brushes;
+
+  const auto job = MakeJob("train");
+  for (const auto & [option, value] : { std::pair{ "image", "the image" },
+                                        { "labels", "the strokes" },
+                                        { "model", "the model" },
+                                        { "unlabelled", "0" },
+                                        { "dimensions", "2" } })
+  {
+    job->Options().Set(option, value);
+  }
+  JobHost host;
+  host.note = [&scene](const Note & note) { scene.Notes().Add(note); };
+  host.progress = [&progress](const JobProgress & done) { progress(done.ofJob); };
+  job->Run(storage, host);
+  return std::make_shared<Cascade>(Cascade::Decode(storage.files.at("the model"), "the model"));
 }
 } // namespace
 

@@ -1,5 +1,7 @@
 #include "Loader.h"
 
+#include "Arguments.h"
+
 #include <utility>
 
 namespace stackseg::view
@@ -148,7 +150,7 @@ Loader::Load(View view, const Request & request)
     catch (const std::exception & error)
     {
       frame.erase(layer);
-      m_Loaded.problem = error.what();
+      m_Loaded.problem = MessageOf(error).Spelled(cli::SpellAsFlag);
     }
   }
   if (view + 1 < ViewCount && !request.lattices[view + 1].box.Empty())

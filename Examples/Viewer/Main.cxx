@@ -1,9 +1,11 @@
 // stackseg-view: looks at a stack and its segmentation, and learns from strokes. See docs/viewer.md.
-#include "Commands.h"
+#include "Arguments.h"
 #include "Program.h"
 #include "Viewer.h"
 #include "Window.h"
 #include "stackseg/AtomicFile.h"
+#include "stackseg/Quantities.h"
+#include "stackseg/SharedOptions.h"
 
 namespace stackseg::view
 {
@@ -17,49 +19,63 @@ struct Arguments
 };
 
 void
-AddFileOptions(CLI::App & app, SceneOptions & scene)
+AddFileOptions(OptionTable & table, SceneOptions & scene)
 {
-  const auto add = [&](const char * name, Layer layer, const char * description) {
-    return app.add_option(name, scene.files[layer], description)->type_name("PATH");
+  const auto add = [&](const char * name, Layer layer, const char * help) -> OptionRow & {
+    return table.AddPath(name, OptionType::InputImage, scene.files[layer], help);
   };
-  add("image", Layer::Image, "Image file, or folder of sections")->required();
-  add("--probability", Layer::Probability, "From stackseg predict");
-  add("--labels", Layer::Labels, "Classes, clusters or a mask");
-  add("--cells", Layer::Cells, "Object ids, as from stackseg cells");
-  add("--membership", Layer::Membership, "From stackseg cluster");
-  add("--typicality", Layer::Typicality, "From stackseg cluster");
-  add("--truth", Layer::Truth, "Labels to compare the others with");
-  cli::AddForegroundOption(app, scene.truthRules.foreground, "The truth's value for what a probability or mask shows");
-  cli::AddNumberOption(app, "--unlabelled", scene.truthRules.unlabelled, "The truth's value where it is unknown")
-    ->type_name("V");
-  cli::AddClassesOption(app, scene.channelValues);
-  cli::AddSpacingOption(app, scene.voxelSize);
-  app.add_option("--model", scene.model, "Predict what is in view with this model")->type_name("PATH");
-  cli::AddScaleOptions(app, scene.scaleRule);
+  add("image", Layer::Image, "Image file, or folder of sections").Positional().Required();
+  add("probability", Layer::Probability, "From stackseg predict");
+  add("labels", Layer::Labels, "Classes, clusters or a mask");
+  add("cells", Layer::Cells, "Object ids, as from stackseg cells");
+  add("membership", Layer::Membership, "From stackseg cluster");
+  add("typicality", Layer::Typicality, "From stackseg cluster");
+  add("truth", Layer::Truth, "Labels to compare the others with");
+  table.Add("foreground", scene.truthRules.foreground, "The truth's value for what a probability or mask shows");
+  table.Add("unlabelled", scene.truthRules.unlabelled, "The truth's value where it is unknown");
+  AddClassesOption(table, scene.channelValues);
+  AddSpacingOption(table, scene.voxelSize);
+  table.AddPath("model", OptionType::InputModel, scene.model, "Predict what is in view with this model");
+  AddPredictionOptions(table, scene.prediction);
+}
+
+Point
+ParseWindowSize(const std::string & text)
+{
+  const std::size_t cross = text.find('x');
+  const auto        length = [&text](const std::string & number) {
+    const std::int64_t pixels = number.empty() ? 0 : ParseInteger(number);
+    if (pixels < 320 || pixels > 8192)
+    {
+      throw UsageError("\"", text, "\" is not a size such as 1280x900, with each side from 320 to 8192.");
+    }
+    return static_cast<int>(pixels);
+  };
+  return { length(text.substr(0, cross)), length(cross == std::string::npos ? "" : text.substr(cross + 1)) };
 }
 
 void
-AddViewOptions(CLI::App & app, Arguments & arguments)
+AddViewOptions(OptionTable & table, Arguments & arguments)
 {
   ViewerOptions & viewer = arguments.viewer;
-  app.add_option("--strokes", viewer.strokes, "Strokes to edit and save (default: IMAGE-strokes.seg.nrrd)")
-    ->type_name("PATH");
-  app.add_option("--save-model", viewer.savedModel, "Where s saves a model (default: beside the strokes)")
-    ->type_name("OUT");
-  cli::AddNumberOption(app, "--section", viewer.section, "The first section to show, from 0")->type_name("Z");
-  cli::AddNumberOption(app, "--zoom", viewer.zoom, "Screen pixels per voxel (default: fit)")
-    ->check(CLI::Range(1e-6, 64.0).description(""));
-  app.add_option("--overlay", viewer.overlay, "The first overlay, such as labels, model-errors or none")
-    ->type_name("NAME");
-  cli::AddNumberOption(app, "--class", viewer.chosenClass, "Show this class alone")->type_name("V");
-  app.add_flag("--orthogonal", viewer.orthogonal, "Show the xz and yz planes too");
-  app.add_flag("--surface", viewer.surface, "Show those, and the class in 3D");
-  app.add_option("--size", viewer.size, "Of the window, in pixels (default: 1280x900)")
-    ->delimiter('x')
-    ->check(CLI::Range(320, 8192).description(""))
-    ->type_name("WxH");
-  app.add_option("--screenshot", arguments.screenshot, "Write a picture of the window, and exit")->type_name("OUT.png");
-  app.add_flag("--overwrite", arguments.overwrite, "Replace a screenshot or --save-model that exists");
+  table.AddPath("strokes", OptionType::InputLabels, viewer.strokes, "Strokes to edit and save")
+    .Default("IMAGE-strokes.seg.nrrd");
+  table.AddPath("save-model", OptionType::OutputFile, viewer.savedModel, "Where s saves a model")
+    .Default("beside the strokes");
+  table.Add("section", viewer.section, "The first section to show, from 0");
+  table.Add("zoom", viewer.zoom, "Screen pixels per voxel").Range(1e-6, 64).Default("fit");
+  table.Add("overlay", viewer.overlay, "The first overlay, such as labels, model-errors or none");
+  table.Add("class", viewer.chosenClass, "Show this class alone");
+  table.Add("orthogonal", viewer.orthogonal, "Show the xz and yz planes too");
+  table.Add("surface", viewer.surface, "Show those, and the class in 3D");
+  table
+    .AddParsed("size",
+               OptionType::Text,
+               "Of the window, in pixels",
+               [&viewer](const std::string & text) { viewer.size = ParseWindowSize(text); })
+    .Default(Text(viewer.size[0], 'x', viewer.size[1]));
+  table.AddPath("screenshot", OptionType::OutputFile, arguments.screenshot, "Write a PNG of the window, and exit");
+  table.Add("overwrite", arguments.overwrite, "Replace a screenshot or a saved model that exists");
 }
 
 void
@@ -101,18 +117,21 @@ WriteScreenshot(Viewer & viewer, const Arguments & arguments)
   writer.Commit();
 }
 
-int
+void
 Run(int argc, char ** argv)
 {
-  Arguments arguments;
-  CLI::App app("Shows a stack with its segmentation, and learns from painted strokes. In the window, press h for help.",
-               "stackseg-view");
-  app.set_version_flag("--version", STACKSEG_VERSION);
-  AddFileOptions(app, arguments.viewer.scene);
-  AddViewOptions(app, arguments);
-  if (!cli::Parse(app, { argv + 1, argv + argc }))
+  Arguments   arguments;
+  OptionTable table;
+  AddFileOptions(table, arguments.viewer.scene);
+  AddViewOptions(table, arguments);
+  const cli::Command program{
+    "stackseg-view",
+    "Shows a stack with its segmentation, and learns from painted strokes. In the window, press h for help.",
+    &table
+  };
+  if (!cli::Parse(program, { argv + 1, argv + argc }))
   {
-    return 0;
+    return;
   }
   SettlePaths(arguments);
   Viewer viewer(arguments.viewer);
@@ -124,7 +143,6 @@ Run(int argc, char ** argv)
   {
     WriteScreenshot(viewer, arguments);
   }
-  return 0;
 }
 } // namespace
 } // namespace stackseg::view
@@ -132,5 +150,5 @@ Run(int argc, char ** argv)
 int
 main(int argc, char ** argv)
 {
-  return stackseg::cli::RunProgram([=] { return stackseg::view::Run(argc, argv); });
+  return stackseg::cli::RunProgram([=] { stackseg::view::Run(argc, argv); }, stackseg::cli::SpellAsFlag);
 }

@@ -20,7 +20,8 @@ Painting::Painting(const Scene & scene, const Path & strokes, Path savedModel, S
   }
   for (const Path & sibling : m_File.RecoverableSiblings())
   {
-    status.Say("Unsaved strokes from an earlier run open with --strokes " + sibling.string());
+    status.Say(Message("Unsaved strokes from an earlier run open with ", Option("strokes", sibling.string()))
+                 .Spelled(cli::SpellAsFlag));
   }
 }
 
@@ -33,7 +34,11 @@ Painting::KeepStrokes()
   }
   catch (const std::exception & error)
   {
-    throw Error("Your strokes would not outlive a crash: ", error.what(), " Choose a better place with --strokes.");
+    throw Error("Your strokes would not outlive a crash: ",
+                MessageOf(error),
+                " Choose a better place with ",
+                Option("strokes"),
+                ".");
   }
 }
 
@@ -81,7 +86,7 @@ Painting::SaveStrokes()
   {
     const Path copy = FreeName(std::filesystem::temp_directory_path() / (StemOf(m_File.Name()) + ".seg.nrrd"));
     m_File.WriteCopy(copy, Painted());
-    throw Error(error.what(), " A copy of the strokes is in ", copy.string(), ".");
+    throw Error(MessageOf(error), " A copy of the strokes is in ", copy.string(), ".");
   }
 }
 

@@ -1,7 +1,6 @@
 #include "Scene.h"
 
-#include "stackseg/Document.h"
-#include "stackseg/Error.h"
+#include "stackseg/Segmenter.h"
 
 namespace stackseg::view
 {
@@ -63,9 +62,13 @@ Scene::Scene(SceneOptions options)
   RequireComparable();
   if (!m_Options.model.empty())
   {
-    m_GivenModel =
-      std::make_shared<Cascade>(Cascade::Decode(ReadDocumentBytes(m_Options.model), m_Options.model.string()));
-    const ScaledSegmenter suits(*m_GivenModel, *m_Readers[Layer::Image], nullptr, m_Options.scaleRule);
+    const auto predictor = Predictor::Load(m_Options.model);
+    m_GivenModel = predictor->AsCascade();
+    if (!m_GivenModel)
+    {
+      throw Error(m_Options.model.string(), " is a cluster fit. Apply it first, and show its ", Option("labels"), ".");
+    }
+    predictor->RequireSuits({ m_Readers[Layer::Image], nullptr, nullptr }, m_Options.prediction);
   }
 }
 
@@ -82,11 +85,14 @@ Scene::RequireComparable() const
   if (Has(Layer::Truth) && channels == 1 && !m_Options.truthRules.foreground)
   {
     throw UsageError(probability.shape.name,
-                     " has one channel. Say with --foreground which value of the truth it is for.");
+                     " has one channel. Say with ",
+                     Option("foreground"),
+                     " which value of the truth it is for.");
   }
   if (stated == 0 ? Has(Layer::Truth) && channels > 1 && probability.channelValues.empty() : stated != channels)
   {
-    throw UsageError(probability.shape.name, " has ", channels, " channels. Give the class of each with --classes.");
+    throw UsageError(
+      probability.shape.name, " has ", channels, " channels. Give the class of each with ", Option("classes"), ".");
   }
 }
 
@@ -145,19 +151,23 @@ Scene::Predict(const Model & model, const Lattice & lattice, const Progress & pr
 
   if (model != m_RunningModel)
   {
-    m_Segmenter = std::make_unique<ScaledSegmenter>(*model, *m_Readers[Layer::Image], nullptr, m_Options.scaleRule);
+    const auto     predictor = Predictor::Of(model);
+    const Notifier notes([this](const Note & note) { m_Notes.Add(note); });
+    m_Prediction = predictor->Open({ m_Readers[Layer::Image], nullptr, nullptr }, m_Options.prediction, notes);
+    m_Predictor = predictor;
     m_RunningModel = model;
   }
-  const OutputTypes types{ ScalarType::UInt8, {}, {} };
-  PatchBuilder      builder(lattice, ProbabilityChannels(model->classes), Quantity::Fraction);
+  PatchBuilder                        builder(lattice, ProbabilityChannels(model->classes), Quantity::Fraction);
+  const std::vector<PredictionTarget> targets{
+    { "probability", ScalarType::UInt8, {}, [&builder](const PixelBuffer & piece) { builder.Add(piece, piece.box); } }
+  };
   for (std::size_t i = 0; i < regions.size(); ++i)
   {
-    m_Segmenter->Stream(
-      regions[i],
-      types,
-      [&](const ClassOutputs & outputs, const Box & piece) { builder.Add(outputs.probability, piece); },
-      { DefaultThreads(), std::max(PredictionMemory, 2 * m_Segmenter->LeastMemory(regions[i], types)) },
-      PartOf(progress, static_cast<double>(i) / regions.size(), (i + 1.0) / regions.size()));
+    const Index memory = std::max(PredictionMemory, 2 * m_Prediction->LeastMemory(regions[i], targets));
+    m_Prediction->Run(regions[i],
+                      targets,
+                      { { DefaultThreads(), memory } },
+                      PartOf(progress, static_cast<double>(i) / regions.size(), (i + 1.0) / regions.size()));
   }
   Patch patch = builder.Finish();
   patch.classes = ClassesOfModel(*model);

@@ -1,9 +1,11 @@
 #ifndef stackseg_view_Scene_h
 #define stackseg_view_Scene_h
 
+#include "NoteQueue.h"
 #include "Patch.h"
+#include "stackseg/Cascade.h"
 #include "stackseg/ImageSet.h"
-#include "stackseg/ScaledSegmenter.h"
+#include "stackseg/Predictor.h"
 
 namespace stackseg::view
 {
@@ -30,7 +32,7 @@ struct SceneOptions
   std::map<Layer, Path>     files; // A layer with an empty path is absent.
   Path                      model;
   Triple                    voxelSize{};
-  ScaleRule                 scaleRule = ScaleRule::Refuse;
+  PredictionSettings        prediction;
   LabelRules                truthRules;
   std::vector<std::int64_t> channelValues;
 };
@@ -60,7 +62,7 @@ public:
     return m_Readers.count(layer) != 0;
   }
 
-  /** Null without --model. */
+  /** Null if none was given. */
   const Model &
   GivenModel() const
   {
@@ -71,6 +73,13 @@ public:
   Inputs() const
   {
     return m_Inputs;
+  }
+
+  /** Of training and prediction. */
+  NoteQueue &
+  Notes() const
+  {
+    return m_Notes;
   }
 
   Patch
@@ -89,12 +98,15 @@ private:
 
   SceneOptions                                  m_Options;
   InputSet                                      m_Inputs;
-  std::map<Layer, std::unique_ptr<ImageReader>> m_Readers;
+  std::map<Layer, std::shared_ptr<ImageReader>> m_Readers;
   Model                                         m_GivenModel;
 
   // Kept from view to view, for its statistics and its memory.
-  Model                            m_RunningModel;
-  std::unique_ptr<ScaledSegmenter> m_Segmenter;
+  Model                       m_RunningModel;
+  std::shared_ptr<Predictor>  m_Predictor;
+  std::unique_ptr<Prediction> m_Prediction;
+
+  mutable NoteQueue m_Notes;
 };
 } // namespace stackseg::view
 

@@ -1,8 +1,9 @@
 #ifndef stackseg_view_Status_h
 #define stackseg_view_Status_h
 
+#include "Arguments.h"
+
 #include <iostream>
-#include <string>
 
 namespace stackseg::view
 {
@@ -24,6 +25,21 @@ struct Status
   {
     std::clog << "stackseg: " + text + '\n';
     problem = text;
+  }
+
+  /** Only a warning takes room in the window. */
+  void
+  Show(const Note & note)
+  {
+    const std::string text = note.message.Spelled(cli::SpellAsFlag);
+    if (note.isWarning)
+    {
+      Complain("Warning: " + text);
+    }
+    else
+    {
+      std::cout << text << '\n' << std::flush;
+    }
   }
 };
 } // namespace stackseg::view

@@ -109,7 +109,7 @@ StrokeFile::StrokeFile(Path path, const Scene & scene)
   if (const Path extension = m_Path.extension();
       IsFolderOutput(m_Path) || (extension != ".nrrd" && extension != ".tif" && extension != ".tiff"))
   {
-    throw UsageError("--strokes must name a .seg.nrrd, .nrrd or .tif file, not ", m_Path.string(), ".");
+    throw UsageError(Option("strokes"), " must name a .seg.nrrd, .nrrd or .tif file, not ", m_Path.string(), ".");
   }
   if (fs::exists(m_Path))
   {
@@ -187,13 +187,22 @@ StrokeFile::Load()
     }
     if (m_Saved.size() > MostLoadedTiles || m_ValuesInFile.size() > MaxClasses)
     {
-      throw Error(m_Path.string(), " has too many labels to edit as strokes. Show it with --labels or --truth.");
+      throw Error(m_Path.string(),
+                  " has too many labels to edit as strokes. Show it with ",
+                  Option("labels"),
+                  " or ",
+                  Option("truth"),
+                  ".");
     }
   }
   if (!m_ValuesInFile.empty() && (*m_ValuesInFile.begin() < 0 || *m_ValuesInFile.rbegin() > UINT8_MAX))
   {
     throw Error(m_Path.string(),
-                " has values outside 0 to 255, which strokes can't. Show it with --labels or --truth.");
+                " has values outside 0 to 255, which strokes can't. Show it with ",
+                Option("labels"),
+                " or ",
+                Option("truth"),
+                ".");
   }
 }
 
@@ -222,7 +231,9 @@ StrokeFile::Recover()
   if (!sound)
   {
     throw Error(Journal().string(),
-                " is damaged, or holds strokes for another image. Move it away, or choose other --strokes.");
+                " is damaged, or holds strokes for another image. Move it away, or choose other ",
+                Option("strokes"),
+                ".");
   }
   return tiles;
 }

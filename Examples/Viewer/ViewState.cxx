@@ -47,7 +47,7 @@ ViewState::ViewState(Scene & scene, Model model, const FirstView & first, const 
 {
   if (first.section < 0 || first.section >= Shape().size[2])
   {
-    throw UsageError("--section must be from 0 to ", Shape().size[2] - 1, " for ", Shape().name, ".");
+    throw UsageError(Option("section"), " must be from 0 to ", Shape().size[2] - 1, " for ", Shape().name, ".");
   }
   shading.onlyChosen = first.chosenClass.has_value();
   ShowOverlay(first.overlay.empty() ? m_Overlays[0].key : first.overlay);
@@ -107,7 +107,7 @@ ViewState::ShowOverlay(const std::string & key)
     }
     keys += (keys.empty() ? "" : ", ") + overlay.key;
   }
-  throw UsageError("these files give no --overlay ", key, ", but ", keys, ".");
+  throw UsageError("these files give no ", Option("overlay", key), ", but ", keys, ".");
 }
 
 void

@@ -48,7 +48,7 @@ Viewer::Attempt(const std::function<void()> & action)
   }
   catch (const std::exception & error)
   {
-    m_Status.Complain(error.what());
+    m_Status.Complain(MessageOf(error).Spelled(cli::SpellAsFlag));
     m_Changed = true;
   }
   m_View.Request();
@@ -255,6 +255,11 @@ Viewer::Update()
         m_Changed = true;
       }
     });
+  }
+  for (const Note & note : m_Scene.Notes().Take())
+  {
+    m_Status.Show(note);
+    m_Changed = true;
   }
   const std::optional<int> percent = m_Painting.PercentTrained();
   m_Changed = m_View.Update() || percent != m_PercentTrained || m_Changed;

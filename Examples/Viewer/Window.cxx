@@ -144,7 +144,11 @@ NewRenderWindow()
 #if !defined(_WIN32) && !defined(__APPLE__)
   if (const char * display = std::getenv("DISPLAY"); display == nullptr || *display == 0)
   {
-    throw Error("there is no display. Use ssh -X or xvfb-run; only --screenshot without --surface needs none.");
+    throw Error("there is no display. Use ssh -X or xvfb-run; only ",
+                Option("screenshot"),
+                " without ",
+                Switch("surface"),
+                " needs none.");
   }
 #endif
   auto window = vtkSmartPointer<vtkRenderWindow>::New();
@@ -158,7 +162,7 @@ RunWindow(Viewer & viewer)
   Window(viewer).Run();
   if (!viewer.Done())
   {
-    throw Error("cannot open a window on the display. Check DISPLAY, or use --screenshot.");
+    throw Error("cannot open a window on the display. Check DISPLAY, or use ", Option("screenshot"), ".");
   }
 }
 } // namespace stackseg::view

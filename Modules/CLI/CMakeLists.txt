@@ -3,14 +3,14 @@ find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cxx)
 list(FILTER sources EXCLUDE REGEX "/Main.cxx$")
 
-# A library, since the 3D Slicer modules run the same commands, and the viewer takes the same options.
+# A library, since the 3D Slicer modules and the viewer read their arguments alike.
 add_library(StackSegCommands STATIC ${sources})
 stackseg_set_warnings(StackSegCommands)
 target_include_directories(StackSegCommands PUBLIC .)
-target_link_libraries(StackSegCommands PUBLIC StackSeg CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(StackSegCommands PUBLIC CLI11_COMPILE STACKSEG_VERSION="${StackSeg_VERSION}")
+target_link_libraries(StackSegCommands PUBLIC StackSeg PRIVATE CLI11::CLI11)
+target_compile_definitions(StackSegCommands PUBLIC STACKSEG_VERSION="${StackSeg_VERSION}")
 if(NOT MSVC)
-  # No pixel loop lives here, and optimising CLI11 and JSON code would take longer than building the engine.
+  # No pixel loop lives here, and optimising CLI11 would take longer than building the engine.
   target_compile_options(StackSegCommands PRIVATE -O0)
 endif()
 

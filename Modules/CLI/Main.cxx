@@ -1,7 +1,46 @@
+// stackseg: a command for each job.
+#include "Arguments.h"
+#include "Console.h"
 #include "Program.h"
+
+namespace stackseg::cli
+{
+namespace
+{
+std::string
+ExampleOf(const std::string & command)
+{
+  static const std::map<std::string, std::string> examples{
+    { "train", "--image stack.tif --labels labels.tif --foreground 0 --model membranes.chm" },
+    { "predict", "--model membranes.chm --image stack.tif --probability p.tif" }
+  };
+  return examples.count(command) == 0 ? "" : Text("Example: stackseg ", command, ' ', examples.at(command));
+}
+
+void
+RunCommand(const std::vector<std::string> & arguments)
+{
+  Console                           console;
+  std::vector<std::unique_ptr<Job>> jobs;
+  std::vector<Command>              commands;
+  for (const JobDescription & description : AllJobs())
+  {
+    OptionTable & options = jobs.emplace_back(MakeJob(description.name))->Options();
+    console.AddOptions(options);
+    commands.push_back({ description.name, description.summary, &options, ExampleOf(description.name) });
+  }
+  const Command program{ "stackseg", "Segments 2D and 3D scientific images of any size." };
+  if (const auto chosen = ParseCommand(program, commands, arguments))
+  {
+    console.Print(RunOnFiles(*jobs[*chosen], console.Host()));
+  }
+}
+} // namespace
+} // namespace stackseg::cli
 
 int
 main(int argc, char ** argv)
 {
-  return stackseg::cli::RunProgram([=] { return stackseg::cli::RunCommand({ argv + 1, argv + argc }); });
+  using namespace stackseg::cli;
+  return RunProgram([=] { RunCommand({ argv + 1, argv + argc }); }, SpellAsFlag);
 }

@@ -1,4 +1,4 @@
-#include "Console.h"
+#include "Program.h"
 #include "stackseg/AtomicFile.h"
 
 #include <csignal>

@@ -1,19 +1,21 @@
 #ifndef stackseg_Program_h
 #define stackseg_Program_h
 
-#include <functional>
-#include <string>
-#include <vector>
+#include "stackseg/Job.h"
 
 namespace stackseg::cli
 {
-/** Does what `stackseg ARGUMENTS` does, but throws where that would fail. Returns the exit code. */
-int
-RunCommand(const std::vector<std::string> & arguments);
+/** Runs a job on files, as the only work of this process. */
+JobResult
+RunOnFiles(Job & job, const JobHost & host);
+
+/** Makes Ctrl-C and termination remove unfinished outputs. Call it before any thread starts. */
+void
+PrepareProcess();
 
 /** The frame of every main(): prepares the process, and turns what `body` throws into one line and an exit code. */
 int
-RunProgram(const std::function<int()> & body);
+RunProgram(const std::function<void()> & body, const Spelling & spelling);
 } // namespace stackseg::cli
 
 #endif

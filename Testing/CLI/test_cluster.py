@@ -171,3 +171,18 @@ def test_padding_is_pointed_out_and_a_mask_removes_it(stackseg, truth):
     assert (
         cluster(stackseg, "--clusters", 3, "--mask", "mask.tif", image="padded.tif") == np.pad(truth, margins)
     ).mean() > 0.98
+
+
+def test_predict_applies_a_fit_under_the_rule_for_voxel_size_that_all_models_have(stackseg):
+    random = np.random.default_rng(0)
+    tifffile.imwrite("two.tif", random.normal(120, np.repeat([4, 30], 64), (96, 128)).clip(0, 255).astype(np.uint8))
+    image = ("--image", "two.tif", "--overwrite")
+    stackseg("cluster", *image, "--spacing", "10nm", "--clusters", 2, "--save-model", "f", "--membership", "whole.nrrd")
+    stackseg("predict", *image, "--model", "f", "--region", "50:90,10:", "--membership", "part.nrrd")
+    assert np.array_equal(nrrd.read("part.nrrd")[0].squeeze(), nrrd.read("whole.nrrd")[0].squeeze()[:, 50:90, 10:])
+    assert "no probability" in stackseg.fails("predict", *image, "--model", "f", "--probability", "p.tif", code=2)
+    for command in ("predict", "cluster"):
+        apply = (command, *image, "--model", "f", "--labels", "l.tif", "--spacing")
+        stackseg(*apply, "12nm")
+        assert "--ignore-spacing" in stackseg.fails(*apply, "12.2nm")
+        stackseg(*apply, "12.2nm", "--ignore-spacing")

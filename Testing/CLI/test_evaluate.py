@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import nrrd
@@ -74,6 +75,7 @@ def test_sections_without_a_truth_are_left_out(stackseg):
         save(f"cells/{stem}.tif", (ids if stem == "b" else ids.T.reshape(ids.shape)).astype(np.uint16))
     save("truth/b.tif", ids)
     scores = stackseg.json("evaluate", "--truth", "truth", "--labels", "cells")
+    assert scores.pop("notes") == ["2 of 3 files have no truth and are not scored."]
     assert scores == {"kind": "cells", "sections": 1, "v_rand": 1, "v_info": pytest.approx(1)}
 
 
@@ -150,12 +152,8 @@ def test_doubtful_input_gets_one_line(stackseg, truth, result, options, code, ca
 
 
 def test_scores_agree_with_the_independent_scorer(evaluate):
-    python = ROOT / ".env-peers/bin/python"
-    if not python.exists():
-        pytest.skip("needs SciPy from the peers' environment, which ./run bench installs")
-
     def independent(kind, result, *options):
-        command = [python, ROOT / "Testing/Benchmarks/score.py", kind, result, "truth.tif", *options]
+        command = [sys.executable, ROOT / "Testing/Benchmarks/score.py", kind, result, "truth.tif", *options]
         return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
     truth = blocks([0, 255], 1)

@@ -110,10 +110,28 @@ def test_xml_is_sound_and_agrees_with_the_program(folder, name, caplog):
     assert len(caplog.messages) == len(results) and all(result.channel == "output" for result in results)
     usage = subprocess.run([module.path, "--help"], capture_output=True, text=True).stdout
     accepted = dict(re.findall(r"^ +(--\w+)(?: TEXT)?\s+(.*\S)", usage, re.M))
-    del accepted["--xml"], accepted["--returnparameterfile"]
+    del accepted["--xml"], accepted["--returnparameterfile"], accepted["--version"]
     assert accepted == {option.longflag: option.label for option in options}
     assert all(re.fullmatch(r"--[A-Za-z_]\w*", option.longflag) and option.description for option in options)
     assert all(option.default in option.elements for option in options if option.elements)
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_choices_and_defaults_are_the_jobs_own(folder, name, stackseg):
+    usage = " ".join(stackseg(name.removeprefix("StackSeg").lower(), "--help").stdout.split())
+    for option in ctk_cli.CLIModule(str(folder / name)).classifyParameters()[1]:
+        if option.elements and option.name != "unlabelled":
+            words, text = re.search(rf" --{option.name.replace('_', '-')} (\S+\|\S+) (.*?) --", usage).groups()
+            assert set(option.elements) - {"default"} == set(words.split("|"))
+            assert option.default == "default" or f"(default: {option.default})" in text
+
+
+def test_an_option_without_a_place_of_its_own_is_offered_too(apply, scene, stackseg):
+    files, _ = scene
+    assert "in 2D" in apply("StackSegTrain", **files, stages="0", group_size="3").output
+    info = stackseg.json("info", "m.chm")
+    assert (info["stages"], info["network"][1]) == (0, 3)
+    assert '"Group size": "x"' in apply("StackSegTrain", succeeds=False, **files, group_size="x").errors
 
 
 def test_segments_keep_their_names_colours_and_position(apply, scene):

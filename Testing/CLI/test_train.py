@@ -1,5 +1,6 @@
 """stackseg train and predict on synthetic EM sections."""
 
+import json
 import re
 import subprocess
 import zlib
@@ -167,12 +168,12 @@ def test_each_of_the_papers_features_streams_without_seams(stackseg, small, feat
 
 
 @pytest.mark.parametrize("preset", ["accurate", "paper"])
-def test_any_preset_takes_other_sizes(stackseg, small, preset):
+def test_any_preset_takes_other_sizes(stackseg, small, exam, preset):
     sizes = ("--stages", 1, "--levels", 2, "--groups", 4, "--group-size", 2, "--min-gain=-1")
     model, _ = train(stackseg, *small, "--preset", preset, *sizes)
     info = stackseg.json("info", model)
     assert (info["stages"], info["levels"], info["network"]) == (1, 2, [4, 2])
-    assert f_value(predict(stackseg, model, small[0], output="--labels") == 1, small[1] == 1) > 0.8
+    assert f_value(predict(stackseg, model, exam.image, output="--labels") == 1, exam.classes == MEMBRANE) > 0.7
 
 
 def test_the_least_memory_that_is_named_does(stackseg, lesson):
@@ -289,3 +290,14 @@ def test_crops_come_from_inside_the_mask(stackseg):
     options = ("--mask", save("m.tif", mask), "--memory", "70M", *QUICK)
     model, _ = train(stackseg, np.array([image] * 200), np.uint8([truth] * 200), *options)
     assert f_value(predict(stackseg, model, image, output="--labels") == 1, truth) > 0.9
+
+
+def test_notes_reach_the_log_and_the_json_and_warnings_outlast_quiet(stackseg):
+    image, truth = discs(15)
+    files = ("--image", save("i.tif", np.array([image, image])))
+    files += ("--labels", save("l.tif", np.uint8([truth, 0 * truth])), "--model", "m.chm", "--overwrite", *QUICK)
+    result = stackseg("train", *files, "--json")
+    report = json.loads(result.stdout)
+    assert any("in 2D" in note for note in report["notes"]) and all(note in result.stderr for note in report["notes"])
+    (warning,) = report["warnings"]
+    assert stackseg("train", *files, "--quiet").stderr == f"Warning: {warning}\n"

@@ -9,6 +9,7 @@ import mrcfile
 import nrrd
 import numpy as np
 import pytest
+import SimpleITK as sitk
 import tifffile
 from imagefiles import assert_same, names, noise, pixels, read_nrrd
 
@@ -91,7 +92,6 @@ def test_png_is_readable(stackseg):
 @pytest.mark.parametrize("name", ["a.tif", "a.nrrd", "a.nhdr", "a.mha", "a.mhd", "a.nii", "a.nii.gz", "a.mrc"])
 @pytest.mark.parametrize("options", [[], ["--compress"]])
 def test_simpleitk_reads_pixels_and_geometry(stackseg, name, options):
-    sitk = pytest.importorskip("SimpleITK", reason="needs SimpleITK, which is not in environment.yml")
     data = write_source(noise((5, 6, 7), np.int16))
     stackseg("convert", "source.nrrd", name, *options)
     image = sitk.ReadImage(name)

@@ -41,7 +41,7 @@ MISTAKES = [
     (lambda m: stackseg.train(IMAGE, THREE), stackseg.Error, 'unlabelled="none" or unlabelled=0'),
     (lambda m: stackseg.train(IMAGE, THREE[1:]), stackseg.Error, "50×39"),
     (lambda m: stackseg.train([IMAGE], THREE), stackseg.Error, "list of 1"),
-    (lambda m: stackseg.train(IMAGE, THREE, preset="slow"), stackseg.Error, "preset must be one of"),
+    (lambda m: stackseg.train(IMAGE, THREE, preset="slow"), stackseg.Error, "`preset` must be one of"),
     (lambda m: stackseg.train(IMAGE, THREE, stages=1.5), TypeError, "stages can't be 1.5"),
     (lambda m: stackseg.train(IMAGE, THREE, forground=1), TypeError, "'forground'"),
     (lambda m: stackseg.predict(m, "stack.tif"), TypeError, r"stackseg.read\(\)"),
@@ -57,8 +57,12 @@ MISTAKES = [
     (lambda m: stackseg.predict(m, IMAGE, dtype=float), stackseg.Error, "float32"),
     (lambda m: stackseg.predict(m, IMAGE, region=np.s_[::2]), stackseg.Error, "without steps"),
     (lambda m: stackseg.predict(m, IMAGE, region=np.s_[50:]), stackseg.Error, "no voxel"),
-    (lambda m: stackseg.predict(m, IMAGE, spacing=(4, 4)), TypeError, "with a unit"),
-    (lambda m: stackseg.predict(m, IMAGE, threads=0), stackseg.Error, "threads must"),
+    (lambda m: stackseg.predict(m, IMAGE, spacing=4), TypeError, "along x, y and z"),
+    (lambda m: stackseg.predict(m, IMAGE, spacing=(50, 4, 4)), stackseg.Error, "seems to run z, y, x"),
+    (lambda m: stackseg.predict(m, IMAGE, spacing=(4e-6, 4e-6)), stackseg.Error, "no voxel size"),
+    (lambda m: stackseg.predict(m, IMAGE, spacing=(8, 8)), stackseg.Error, "Add resample=True"),
+    (lambda m: stackseg.predict(m, IMAGE, overwrite=True), TypeError, "'overwrite'"),
+    (lambda m: stackseg.predict(m, IMAGE, threads=0), stackseg.Error, "`threads` must"),
     (lambda m: stackseg.predict(m, IMAGE, memory="1K"), stackseg.Error, "at least"),
     (lambda m: stackseg.cluster(IMAGE, 0), stackseg.Error, "from 2 to 64"),
     (lambda m: stackseg.cluster(IMAGE, 2, mask=IMAGE[1:]), stackseg.Error, "50×39"),
@@ -74,6 +78,19 @@ MISTAKES = [
 def test_mistakes_are_explained(model, mistake, kind, words):
     with pytest.raises(kind, match=words):
         mistake(model)
+
+
+def test_warnings_come_from_the_callers_line_and_other_notes_are_logged(stack, caplog):
+    labels = (stack.classes == 2) * np.array([1, 1, 0])[:, None, None]
+    with caplog.at_level("INFO", "stackseg"), pytest.warns(stackseg.ResultWarning) as warned:
+        report = stackseg.train(stack.image, labels, stages=0).report
+    assert [(str(each.message), each.filename) for each in warned] == [(text, __file__) for text in report["warnings"]]
+    assert caplog.messages and set(caplog.messages) == set(report["notes"]) - set(report["warnings"])
+
+
+def test_docstrings_list_the_options():
+    assert "min_gain: Stop at a stage" in stackseg.train.__doc__
+    assert "select [auto, xb, vxb, none]" in stackseg.cluster.__doc__
 
 
 def test_an_arrays_own_error_comes_through(model):

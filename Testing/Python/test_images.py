@@ -165,3 +165,33 @@ def test_select_takes_an_itk_image_of_doubles(textures):
     features = stackseg.texture_features(textures[0], features="variance,gabor").astype(np.float64)
     chosen = stackseg.select(itk.image_from_array(features, ttype=itk.VectorImage[itk.D, 2]), 3)
     np.testing.assert_array_equal(itk.array_from_image(chosen.features), features[..., chosen.components])
+
+
+@pytest.mark.parametrize("spacing", [(4, 4, 50), [0.004, 0.004, 0.05, "um"], np.array([4.0, 4, 50])])
+def test_spacing_may_be_numbers(stack, model, spacing):
+    result = model.predict(stackseg.Image(stack.image), spacing=spacing)
+    assert result.voxel_size == pytest.approx((4, 4, 50))
+    np.testing.assert_array_equal(result, stackseg.predict(model, stack.image))
+
+
+@pytest.mark.parametrize("index", [np.s_[1], np.s_[1:, 10:50:2], np.s_[..., ::-3], np.s_[-1, :, 5:]])
+def test_a_slice_of_an_image_stays_in_its_place(index):
+    geometry = stackseg.Geometry([2, 3, 5], [10, 20, 30], DIRECTION.T.tolist(), 1)
+
+    def positions(image):
+        voxels = np.stack(np.indices((1, *image.shape)[-3:])[::-1], axis=-1)
+        return (image.geometry.origin + voxels * image.geometry.spacing @ np.array(image.geometry.direction)).squeeze()
+
+    whole = stackseg.Image(np.arange(3 * 60 * 40).reshape(3, 60, 40), "zyx", (2, 3, 5), geometry)
+    part = whole[index]
+    assert (part.shape, part.dtype, part.axes) == (whole.array[index].shape, whole.dtype, "zyx"[-part.ndim :])
+    np.testing.assert_allclose(positions(part), np.stack([positions(whole)[..., axis][index] for axis in range(3)], -1))
+    assert list(part.voxel_size) == list(part.geometry.spacing)
+    assert whole[1, 2, 3] == whole.array[1, 2, 3] and whole[whole.array > 7000].ndim == 1
+
+
+def test_an_itk_filter_or_its_output_is_updated_first(stack, model):
+    itk.imwrite(itk.image_from_array(stack.image), "a.nrrd")
+    readers = [itk.ImageFileReader.New(FileName="a.nrrd") for _ in range(2)]
+    for image in (readers[0], readers[1].GetOutput()):
+        np.testing.assert_array_equal(itk.array_from_image(model.predict(image)), model.predict(stack.image))

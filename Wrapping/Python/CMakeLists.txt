@@ -13,7 +13,6 @@ find_package(pybind11 CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cxx)
 python_add_library(StackSegPython MODULE WITH_SOABI ${sources})
 target_link_libraries(StackSegPython PRIVATE StackSeg::StackSeg pybind11::headers)
-target_include_directories(StackSegPython PRIVATE ../../Modules/IO/src) # An array is one more format.
 target_compile_definitions(StackSegPython PRIVATE STACKSEG_VERSION="${StackSeg_VERSION}")
 set(package ${CMAKE_BINARY_DIR}/python/stackseg)
 set_target_properties(

@@ -2,7 +2,7 @@
 add_library(StackSegSlicer STATIC Panel.cxx Panels.cxx)
 stackseg_set_warnings(StackSegSlicer)
 target_include_directories(StackSegSlicer PUBLIC .)
-target_link_libraries(StackSegSlicer PRIVATE StackSegCommands)
+target_link_libraries(StackSegSlicer PRIVATE StackSegCommands nlohmann_json::nlohmann_json)
 if(NOT MSVC)
   target_compile_options(StackSegSlicer PRIVATE -O0) # As for the commands.
 endif()

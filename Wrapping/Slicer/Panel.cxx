@@ -1,11 +1,11 @@
 #include "Panel.h"
 
-#include "Commands.h"
+#include "Arguments.h"
+#include "Console.h"
 #include "Program.h"
 #include "stackseg/Document.h"
 
 #include <itksys/SystemTools.hxx>
-#include <nlohmann/json.hpp>
 
 #include <iostream>
 
@@ -22,28 +22,23 @@ Escaped(std::string text)
   return text;
 }
 
-/** Slicer's progress bar. Each stage has an equal share of it. */
+/** Slicer's progress bar. */
 class ProgressTags
 {
 public:
   explicit ProgressTags(const Panel & panel)
     : m_Panel(panel)
   {
-    std::cout << "<filter-start>\n"
-              << Name() << Tag("comment", panel.stages[0]) << "</filter-start>" << '\n'
-              << std::flush;
+    std::cout << "<filter-start>\n" << Name() << Tag("comment", "Starting") << "</filter-start>" << '\n' << std::flush;
   }
 
   void
-  Show(const std::string & label, double done)
+  Show(const JobProgress & progress)
   {
-    const auto & stages = m_Panel.stages;
-    const auto   stage = std::find(stages.begin(), stages.end(), label) - stages.begin();
-    const double whole = std::min((stage + done) / stages.size(), 1.0);
-    if (whole >= m_Shown + 0.01)
+    if (progress.ofJob >= m_Shown + 0.01)
     {
-      m_Shown = whole;
-      std::cout << Tag("comment", label) << Tag("progress", Text(whole)) << std::flush;
+      m_Shown = progress.ofJob;
+      std::cout << Tag("comment", progress.stage) << Tag("progress", Text(m_Shown)) << std::flush;
     }
   }
 
@@ -66,7 +61,7 @@ private:
   std::string
   Name() const
   {
-    return Tag("name", "stackseg " + m_Panel.command[0]);
+    return Tag("name", "stackseg " + m_Panel.job);
   }
 
   const Panel &                         m_Panel;
@@ -74,39 +69,101 @@ private:
   std::chrono::steady_clock::time_point m_Start = std::chrono::steady_clock::now();
 };
 
-std::vector<std::string>
-CommandFor(const Panel & panel, Values values)
+/** "min-gain" is "Min gain". */
+std::string
+LabelFor(std::string option)
+{
+  std::replace(option.begin(), option.end(), '-', ' ');
+  return option.size() == 1 ? option : itksys::SystemTools::Capitalized(option);
+}
+
+std::string
+SpellAsLabel(const Panel & panel, const OptionMention & option)
+{
+  const auto        own = std::find_if(panel.parameters.begin(), panel.parameters.end(), [&](const auto & parameter) {
+    return parameter.option == option.name;
+  });
+  const std::string label = own == panel.parameters.end() ? LabelFor(option.name) : own->label;
+  return Text('"', label, '"', option.value.empty() ? "" : " set to ", option.value);
+}
+
+/** An option as a parameter that starts unset. A number is a text field, since Slicer's own can't be empty. */
+std::string
+XmlOf(const Panel::Parameter & parameter, const OptionRow & row, const Spelling & spelling)
+{
+  std::string tag = "string";
+  std::string attributes;
+  std::string details;
+  if (row.type == OptionType::Switch)
+  {
+    tag = "boolean";
+    details = "<default>false</default>";
+  }
+  else if (row.type == OptionType::Word)
+  {
+    tag = "string-enumeration";
+    details = "<default>default</default><element>default</element>";
+    for (const auto & word : row.words)
+    {
+      details += Text("<element>", word.first, "</element>");
+    }
+  }
+  else if (row.IsInput() || row.IsOutput())
+  {
+    const bool labels = row.type == OptionType::InputLabels || row.type == OptionType::OutputLabels;
+    tag = row.type == OptionType::InputModel ? "file" : "image";
+    attributes = tag == "file" ? "" : labels ? R"( type="label")" : R"( type="any")";
+    details = Text("<channel>", row.IsInput() ? "input" : "output", "</channel>");
+  }
+  return Text(
+    Text("    <", tag, attributes, "><name>", parameter.name, "</name><longflag>", parameter.name, "</longflag>"),
+    Text("<label>", parameter.label, "</label><description>", Escaped(row.Describe(spelling)), ".</description>"),
+    Text(details, "</", tag, ">\n"));
+}
+
+/** Adds a parameter for each option that the panel's own XML lacks, and returns the XML with them. */
+std::string
+AddOtherOptions(Panel & panel, const OptionTable & table, std::string xml, const Spelling & spelling)
+{
+  std::string group = "  <parameters advanced=\"true\">\n    <label>More options</label>\n"
+                      "    <description>The other options of stackseg " +
+                      panel.job + ".</description>\n";
+  for (const OptionRow & row : table.Rows())
+  {
+    const auto takesIt = [&row](const Panel::Parameter & parameter) { return parameter.option == row.name; };
+    if (row.filesOnly || row.type == OptionType::OutputFile ||
+        std::count(panel.hidden.begin(), panel.hidden.end(), row.name) != 0 ||
+        std::any_of(panel.parameters.begin(), panel.parameters.end(), takesIt))
+    {
+      continue;
+    }
+    std::string name = row.name.size() == 1 ? "parameter_" + row.name : row.name;
+    std::replace(name.begin(), name.end(), '-', '_');
+    panel.parameters.push_back({ name, row.name, LabelFor(row.name) });
+    group += XmlOf(panel.parameters.back(), row, spelling);
+  }
+  return xml.insert(xml.rfind("</executable>"), group + "  </parameters>\n");
+}
+
+void
+SetOptions(const Panel & panel, Values values, OptionTable & table)
 {
   if (panel.adapt)
   {
     panel.adapt(values);
   }
-  std::vector<std::string> command = panel.command;
   for (const Panel::Parameter & parameter : panel.parameters)
   {
     if (const auto given = values.find(parameter.name);
         given != values.end() && !parameter.option.empty() && given->second != "default")
     {
-      command.push_back(parameter.isCheckBox ? parameter.option : parameter.option + "=" + given->second);
+      table.Set(parameter.option, given->second);
     }
   }
-  command.emplace_back("--json");
-  return command;
-}
-
-/** A command's message, with the panel's labels for its options. */
-std::string
-InPanelWords(const Panel & panel, std::string message)
-{
-  message = message.substr(0, message.find(" See stackseg "));
-  for (const Panel::Parameter & parameter : panel.parameters)
+  if (panel.overwrites)
   {
-    if (!parameter.option.empty())
-    {
-      itksys::SystemTools::ReplaceString(message, parameter.option, '"' + parameter.label + '"');
-    }
+    table.Set("overwrite");
   }
-  return message;
 }
 
 void
@@ -122,60 +179,63 @@ WriteReturnParameters(const std::string & path, const Values & values)
   WriteBytes(file, text);
 }
 
-int
-Run(const Panel & panel, const char * xml, int argc, char ** argv)
+void
+Run(Panel panel, const char * ownXml, const std::vector<std::string> & arguments, const Spelling & spelling)
 {
+  const auto        job = MakeJob(panel.job);
+  const std::string xml = AddOtherOptions(panel, job->Options(), ownXml, spelling);
+
   Values      values;
+  bool        wantsXml = false;
   std::string returnFile;
-  CLI::App    app("A module for 3D Slicer that runs stackseg " + panel.command[0] + ".", argv[0]);
-  app.set_version_flag("--xml", xml, "Describe the panel");
-  app.add_option("--returnparameterfile", returnFile, "Where to write the results");
+  OptionTable flags;
+  flags.Add("xml", wantsXml, "Describe the panel");
+  flags.Add("returnparameterfile", returnFile, "Where to write the results");
   for (const Panel::Parameter & parameter : panel.parameters)
   {
-    const auto set = [&](const std::string & value) { values[parameter.name] = value; };
-    if (parameter.isCheckBox)
-    {
-      app.add_flag_callback("--" + parameter.name, [set] { set("true"); }, parameter.label);
-    }
-    else
-    {
-      app.add_option_function<std::string>("--" + parameter.name, set, parameter.label);
-    }
+    const OptionRow * row = job->Options().Find(parameter.option);
+    const bool        isCheckBox = row == nullptr || row->type == OptionType::Switch;
+    flags.AddParsed(parameter.name,
+                    isCheckBox ? OptionType::Switch : OptionType::Text,
+                    parameter.label,
+                    [&values, &parameter](const std::string & value) { values[parameter.name] = value; });
   }
-  if (!cli::Parse(app, { argv + 1, argv + argc }))
+  if (!cli::Parse(
+        { "StackSeg" + LabelFor(panel.job), "A module for 3D Slicer that runs stackseg " + panel.job + ".", &flags },
+        arguments))
   {
-    return 0;
+    return;
+  }
+  if (wantsXml)
+  {
+    std::cout << xml << '\n';
+    return;
   }
 
+  SetOptions(panel, values, job->Options());
   ProgressTags tags(panel);
-  std::string  result;
+  JobHost      host;
+  host.spelling = spelling;
+  host.programBytes = cli::ProgramBytes;
+  host.progress = [&tags](const JobProgress & progress) { tags.Show(progress); };
   // Slicer shows whatever is on standard error as an error, so notes go to standard output.
-  cli::Redirect({ [](const std::string & line) { std::cout << Escaped(line) << '\n'
-                                                           << std::flush; },
-                  [&](const std::string & label, double done) { tags.Show(label, done); },
-                  [&](const nlohmann::ordered_json & json) {
-                    result = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-                  } });
-  try
-  {
-    cli::RunCommand(CommandFor(panel, values));
-  }
-  catch (const Error & error)
-  {
-    throw Error(InPanelWords(panel, MessageOf(error).Spelled(cli::SpellAsFlag)));
-  }
+  host.log = [](const std::string & line) { std::cout << Escaped(line) + '\n' << std::flush; };
+  host.note = [&](const Note & note) {
+    host.log((note.isWarning ? "Warning: " : "") + note.message.Spelled(spelling));
+  };
+  const JobResult result = cli::RunOnFiles(*job, host);
   if (!returnFile.empty())
   {
-    WriteReturnParameters(returnFile, panel.report(values, result));
+    WriteReturnParameters(returnFile, panel.report(values, result.json));
   }
   tags.End();
-  return 0;
 }
 } // namespace
 
 int
 RunPanel(const Panel & panel, const char * xml, int argc, char ** argv)
 {
-  return cli::RunProgram([&] { return Run(panel, xml, argc, argv); });
+  const Spelling spelling = [&panel](const OptionMention & option) { return SpellAsLabel(panel, option); };
+  return cli::RunProgram([&] { Run(panel, xml, { argv + 1, argv + argc }, spelling); }, spelling);
 }
 } // namespace stackseg::slicer

@@ -8,36 +8,40 @@
 
 namespace stackseg::slicer
 {
-/** Parameters by the names in a module's XML. A ticked box is "true"; what is unset or not ticked is absent. */
+/** Parameters by the names in a module's XML. A ticked box has an empty value; what is unset or not ticked is absent.
+ */
 using Values = std::map<std::string, std::string>;
 
-/** How a panel in 3D Slicer maps to a command of `stackseg`. */
+/** How a panel in 3D Slicer maps to a job. */
 struct Panel
 {
+  /** One that the module's XML file describes. */
   struct Parameter
   {
     /** Its name and long flag in the XML. Slicer allows no hyphens in them. */
     std::string name;
 
-    /** The command's option that takes the value, unless that is "default". Empty for a parameter that only `adapt`
-     * reads. */
+    /** The job's option that takes the value, unless that is "default". Empty for a check box that only `adapt` reads.
+     */
     std::string option;
 
     /** What the panel calls it, for messages that name the option. */
     std::string label;
-    bool        isCheckBox = false;
   };
 
-  std::vector<std::string> command;
-  std::vector<Parameter>   parameters;
+  std::string            job;
+  std::vector<Parameter> parameters;
 
-  /** The labels of the command's progress bars, in order. */
-  std::vector<std::string> stages;
+  /** The job's other options are offered under "More options", except for these. */
+  std::vector<std::string> hidden;
 
-  /** Changes the values that the command can't take as they are. May be empty. */
+  /** Slicer names the output images itself, and uses a name again for the same node. */
+  bool overwrites = false;
+
+  /** Changes the values that the job can't take as they are. May be empty. */
   std::function<void(Values &)> adapt;
 
-  /** The return parameters, once the command has printed `result` as JSON. */
+  /** The return parameters, from the job's JSON. */
   std::function<Values(const Values &, const std::string & result)> report;
 };
 

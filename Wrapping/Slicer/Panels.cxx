@@ -40,7 +40,7 @@ LookUpSegment(Values & values)
   }
   if (matches.size() != 1)
   {
-    throw Error("\"Only this segment\" must name exactly one segment. The segmentation has: ", names, ".");
+    throw Error(Option("foreground"), " must name exactly one segment. The segmentation has: ", names, ".");
   }
   values["segment"] = matches[0];
 }
@@ -74,37 +74,37 @@ ReportTraining(const Values & values, const std::string & text)
 Panel
 TrainPanel()
 {
-  return { { "train" },
-           { { "image", "--image", "Volume" },
-             { "labels", "--labels", "Segmentation" },
-             { "model", "--model", "Model file" },
-             { "overwrite", "--overwrite", "Replace the model file", true },
-             { "preset", "--preset", "Effort" },
-             { "unlabelled", "--unlabelled", "Unlabelled value" },
-             { "segment", "--foreground", "Only this segment" },
-             { "mask", "--mask", "Mask" },
-             { "dimensions", "--dimensions", "Dimensions" },
-             { "seed", "--seed", "Seed" } },
-           { "Training" },
+  return { "train",
+           { { "image", "image", "Volume" },
+             { "labels", "labels", "Segmentation" },
+             { "model", "model", "Model file" },
+             { "overwrite", "overwrite", "Replace the model file" },
+             { "preset", "preset", "Effort" },
+             { "unlabelled", "unlabelled", "Unlabelled value" },
+             { "segment", "foreground", "Only this segment" },
+             { "mask", "mask", "Mask" },
+             { "dimensions", "dimensions", "Dimensions" },
+             { "seed", "seed", "Seed" } },
+           {},
+           false,
            LookUpSegment,
            ReportTraining };
 }
 
-// Slicer names the output images itself, and uses a name again for the same node: hence --overwrite.
-
 Panel
 PredictPanel()
 {
-  return { { "predict", "--overwrite" },
-           { { "image", "--image", "Volume" },
-             { "model", "--model", "Model file" },
-             { "labels", "--labels", "Segmentation" },
-             { "probability", "--probability", "Probability" },
-             { "uncertainty", "--uncertainty", "Uncertainty" },
-             { "mask", "--mask", "Mask" },
-             { "resample", "--resample", "Resample", true },
-             { "ignoreSpacing", "--ignore-spacing", "Ignore spacing", true } },
-           { "Predicting" },
+  return { "predict",
+           { { "image", "image", "Volume" },
+             { "model", "model", "Model file" },
+             { "labels", "labels", "Segmentation" },
+             { "probability", "probability", "Probability" },
+             { "uncertainty", "uncertainty", "Uncertainty" },
+             { "mask", "mask", "Mask" },
+             { "resample", "resample", "Resample" },
+             { "ignoreSpacing", "ignore-spacing", "Ignore spacing" } },
+           { "feature-image", "membership", "typicality", "product", "superpixels" },
+           true,
            {},
            [](const Values & values, const std::string &) {
              return Values{ { "classes", NamesOfClasses(values.at("model")) } };
@@ -114,23 +114,25 @@ PredictPanel()
 Panel
 ClusterPanel()
 {
-  return { { "cluster", "--overwrite" },
-           { { "image", "--image", "Volume" },
-             { "clusters", "--clusters", "Clusters" },
-             { "findCount", "", "Find the number", true },
-             { "labels", "--labels", "Segmentation" },
-             { "membership", "--membership", "Membership" },
-             { "typicality", "--typicality", "Typicality" },
-             { "mask", "--mask", "Mask" },
-             { "method", "--method", "Method" },
-             { "features", "--features", "Features" },
-             { "dimensions", "--dimensions", "Dimensions" },
-             { "seed", "--seed", "Seed" } },
-           { "Fitting", "Segmenting" },
+  return { "cluster",
+           { { "image", "image", "Volume" },
+             { "clusters", "clusters", "Clusters" },
+             { "findCount", "", "Find the number" },
+             { "labels", "labels", "Segmentation" },
+             { "membership", "membership", "Membership" },
+             { "typicality", "typicality", "Typicality" },
+             { "mask", "mask", "Mask" },
+             { "method", "method", "Method" },
+             { "features", "features", "Features" },
+             { "dimensions", "dimensions", "Dimensions" },
+             { "seed", "seed", "Seed" } },
+           { "model", "ignore-spacing" },
+           true,
            [](Values & values) {
              if (values.count("labels") + values.count("membership") + values.count("typicality") == 0)
              {
-               throw Error("choose an output: \"Segmentation\", \"Membership\" or \"Typicality\".");
+               throw Error(
+                 "choose an output: ", Option("labels"), ", ", Option("membership"), " or ", Option("typicality"), ".");
              }
              if (values.count("findCount") != 0)
              {

@@ -81,11 +81,12 @@
       <name>method</name>
       <longflag>method</longflag>
       <label>Method</label>
-      <description>pflicm weighs both neighbours and outliers; flicm only neighbours, pfcm only outliers, kmeans neither.</description>
+      <description>pflicm weighs both neighbours and outliers; flicm only neighbours, pfcm only outliers, fcm and kmeans neither.</description>
       <default>pflicm</default>
       <element>pflicm</element>
       <element>flicm</element>
       <element>pfcm</element>
+      <element>fcm</element>
       <element>kmeans</element>
     </string-enumeration>
     <string>

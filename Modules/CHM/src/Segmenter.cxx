@@ -181,16 +181,22 @@ Segmenter::Statistics()
   return m_State->statistics;
 }
 
+std::vector<Box>
+Segmenter::UnitsToMeasure(const Box & box) const
+{
+  const Box        input = InputBox(box);
+  std::vector<Box> units = m_State->Unmeasured(input);
+  units.erase(std::remove_if(units.begin(), units.end(), [&](const Box & unit) { return input.Contains(unit); }),
+              units.end());
+  return units;
+}
+
 void
 Segmenter::Measure(PixelSource & image, PixelSource * mask, const Box & box)
 {
-  const Box input = InputBox(box);
-  for (const Box & unit : m_State->Unmeasured(input))
+  for (const Box & unit : UnitsToMeasure(box))
   {
-    if (!input.Contains(unit))
-    {
-      m_State->statistics.emplace(unit.lo[2], MeasureIntensity(image, mask, unit.lo[2], unit.hi[2]));
-    }
+    m_State->statistics.emplace(unit.lo[2], MeasureIntensity(image, mask, unit.lo[2], unit.hi[2]));
   }
 }
 

@@ -234,6 +234,7 @@ private:
     if (m_GivenModel)
     {
       m_GivenModel->RequireSuits(input);
+      stackseg::RequireVoxelSize(input.Shape(), m_GivenModel->VoxelSize(), m_GivenModel->grid.dimensions);
       fit = { *m_GivenModel, {}, {} };
     }
     else

@@ -162,32 +162,18 @@ ClusterModel::RequireChannelsOf(const ClusterInput & input) const
   }
 }
 
+Triple
+ClusterModel::VoxelSize() const
+{
+  const double unit = pixelSize / grid.step[0];
+  return { pixelSize, unit * grid.step[1], grid.dimensions == 3 ? unit * grid.step[2] : 0 };
+}
+
 void
 ClusterModel::RequireSuits(const ClusterInput & input) const
 {
   RequireChannelsOf(input);
   const ImageShape & shape = input.Shape();
-  if (const double size = shape.voxelSize[0];
-      pixelSize > 0 && size > 0 && std::max(size / pixelSize, pixelSize / size) > 1.25)
-  {
-    throw Error(shape.name,
-                Text(" has pixels of ", size, " nm, but the fit is for ", pixelSize, " nm."),
-                " Resample it, correct it with ",
-                Option("spacing"),
-                ", or make a fit of its own.");
-  }
-  if (grid.dimensions == 3)
-  {
-    const double ratio = TextureGridFor(shape, 3).step[2] / grid.step[2];
-    if (pixelSize > 0 && shape.voxelSize[2] > 0 && std::max(ratio, 1 / ratio) > 1.25)
-    {
-      throw Error(shape.name,
-                  Text(" has ", ratio, " times the z step that the fit is for."),
-                  " Resample it, correct it with ",
-                  Option("spacing"),
-                  ", or make a fit of its own.");
-    }
-  }
   if (intensity.empty() || pixelType == NameOf(shape.type))
   {
     return;

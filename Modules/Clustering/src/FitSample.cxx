@@ -179,6 +179,10 @@ DescribeImages(std::size_t images, const OpenClusterInput & open, const ClusterS
       }
     }
     model.RequireSuits(input);
+    RequireVoxelSize(shape,
+                     model.VoxelSize(),
+                     model.grid.dimensions,
+                     Message("Resample it, correct it with ", Option("spacing"), ", or make a fit of its own."));
     sizes.push_back(shape.size);
     const IntensityStatistics own =
       moments.empty() ? IntensityStatistics() : MeasureIntensity(*input.image, input.mask.get(), 0, shape.size[2]);

@@ -36,6 +36,40 @@ struct EdgeRuns
   bool  atCorner = false;
 };
 
+Index
+LatticeLength(Index length)
+{
+  return std::clamp<Index>(length / 16, 128, 512);
+}
+
+/** Calls visit(start, step, band) for the lattice's rows while it returns true. Their pixels lie `step` apart from
+ *  `start`, and `band` holds them with their neighbours. */
+template <typename TVisit>
+void
+WalkLattice(const Box & sections, Index rows, Index columns, const TVisit & visit)
+{
+  const Index height = sections.Size(1);
+  const Index allRows = height * sections.Size(2);
+  const Index step = std::max<Index>(sections.Size(0) / columns, 1);
+  Random      jitter(0); // Keeps the lattice from locking on to a periodic image.
+  rows = std::min(rows, allRows);
+  const Index ahead = allRows / rows > 4 * FarLag ? 0 : BandPixels / sections.Size(0);
+  Box         band;
+  for (Index i = 0; i < rows; ++i)
+  {
+    const Index first = i * allRows / rows;
+    const Index row = first + jitter.Below((i + 1) * allRows / rows - first);
+    const Index y = row % height;
+    const Box   section = sections.Section(sections.lo[2] + row / height);
+    const auto  below = [&](Index count) { return section.With(1, y, std::min(y + count, height)); };
+    band = band.Contains(below(FarLag + 1)) ? band : below(FarLag + 1 + ahead);
+    if (!visit(Vec3{ static_cast<Index>(jitter.Below(step)), y, section.lo[2] }, step, band))
+    {
+      return;
+    }
+  }
+}
+
 /** Pixels on a lattice, and the constant runs at the ends of the lattice's rows. */
 class Survey
 {
@@ -53,21 +87,15 @@ public:
   void
   Take(const Box & sections, Index rows, Index columns)
   {
-    const Index allRows = m_Size[1] * sections.Size(2);
-    const Index step = std::max<Index>(m_Size[0] / columns, 1);
-    Random      jitter(0); // Keeps the lattice from locking on to a periodic image.
-    rows = std::min(rows, allRows);
-    for (Index i = 0; i < rows && samples[0].size() < MostSamples; ++i)
-    {
-      const Index first = i * allRows / rows;
-      const Index row = first + jitter.Below((i + 1) * allRows / rows - first);
-      ReadRows(row % m_Size[1], sections.lo[2] + row / m_Size[1], allRows / rows > 4 * FarLag);
-      CountEdgeRuns(row % m_Size[1]);
-      for (Index x = jitter.Below(step); x < m_Size[0]; x += step)
+    WalkLattice(sections, rows, columns, [this](const Vec3 & start, Index step, const Box & band) {
+      ReadRows(start[1], start[2], band);
+      CountEdgeRuns(start[1]);
+      for (Index x = start[0]; x < m_Size[0]; x += step)
       {
-        AddPixel({ x, row % m_Size[1], sections.lo[2] + row / m_Size[1] });
+        AddPixel({ x, start[1], start[2] });
       }
-    }
+      return samples[0].size() < MostSamples;
+    });
   }
 
   /** The commonest value of the edge runs and their share of the rows, if that is enough. Alignment always bares a
@@ -95,12 +123,11 @@ private:
 
   /** Reads the rows 0, 1 and FarLag below y. */
   void
-  ReadRows(Index y, Index z, bool sparse)
+  ReadRows(Index y, Index z, const Box & band)
   {
-    const Box section = Box::OfSize(m_Size).Section(z);
-    if (!m_Band.Contains(Intersect(section, section.With(1, y, y + FarLag + 1))))
+    if (!(m_Band == band))
     {
-      m_Band = Intersect(section, section.With(1, y, y + FarLag + 1 + (sparse ? 0 : BandPixels / m_Size[0])));
+      m_Band = band;
       m_Pixels = m_Image.Fetch(m_Band);
       m_MaskPixels = m_Mask ? m_Mask->Fetch(m_Band) : PixelBuffer();
     }
@@ -303,10 +330,9 @@ Summarise(const std::vector<Sample> & samples, IntensityStatistics & statistics)
 IntensityStatistics
 MeasureIntensity(PixelSource & image, PixelSource * mask, Index firstSection, Index endSection)
 {
-  const Box  sections = Box::OfSize(image.Shape().size).With(2, firstSection, endSection);
-  const auto lattice = [](Index length) { return std::clamp<Index>(length / 16, 128, 512); };
-  Survey     survey(image, mask);
-  survey.Take(sections, lattice(sections.Size(1) * sections.Size(2)), lattice(sections.Size(0)));
+  const Box sections = Box::OfSize(image.Shape().size).With(2, firstSection, endSection);
+  Survey    survey(image, mask);
+  survey.Take(sections, LatticeLength(sections.Size(1) * sections.Size(2)), LatticeLength(sections.Size(0)));
   if (mask && survey.samples[0].size() < FewSamples) // A small mask can slip through the lattice.
   {
     survey.samples.assign(survey.samples.size(), {});
@@ -328,6 +354,21 @@ MeasureIntensity(PixelSource & image, PixelSource * mask, Index firstSection, In
     Summarise(samples, statistics);
   }
   return statistics;
+}
+
+std::vector<Box>
+MeasuredBands(const Box & sections)
+{
+  std::vector<Box> bands;
+  const auto       keep = [&bands](const Vec3 &, Index, const Box & band) {
+    if (bands.empty() || !(bands.back() == band))
+    {
+      bands.push_back(band);
+    }
+    return true;
+  };
+  WalkLattice(sections, LatticeLength(sections.Size(1) * sections.Size(2)), LatticeLength(sections.Size(0)), keep);
+  return bands;
 }
 
 void

@@ -155,7 +155,10 @@ CopyingBytes(const ImageInfo & info)
 }
 
 void
-CopyImage(ImageReader & reader, const Box & region, ImageWriter & writer, const Progress & progress)
+CopyImage(ImageReader &                                    reader,
+          const Box &                                      region,
+          const std::function<void(const PixelBuffer &)> & write,
+          const Progress &                                 progress)
 {
   const ImageShape &        shape = reader.Shape();
   std::array<PixelStore, 2> stores;
@@ -172,7 +175,7 @@ CopyImage(ImageReader & reader, const Box & region, ImageWriter & writer, const 
       writing.get();
     }
     writing = std::async(DefaultThreads() > 1 ? std::launch::async : std::launch::deferred,
-                         [&writer, pixels] { writer.Write(pixels); });
+                         [&write, pixels] { write(pixels); });
     done += piece.Count();
     PartOf(progress, 0, 1)(static_cast<double>(done) / static_cast<double>(region.Count()));
   }

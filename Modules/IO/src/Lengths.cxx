@@ -31,13 +31,6 @@ Tidied(double value)
   return std::abs(rounded - value) <= 1.2e-7 * std::abs(value) ? rounded : value;
 }
 
-double
-FittingUnit(const Triple & voxelSize)
-{
-  const double leading = voxelSize[0] > 0 ? voxelSize[0] : std::max(voxelSize[1], voxelSize[2]);
-  return leading >= 1e5 ? 1e6 : leading >= 100 ? 1e3 : 1;
-}
-
 std::string
 NameOfUnit(double nanometres)
 {
@@ -78,18 +71,6 @@ AxesOf(const ImageInfo & info)
   const Geometry & geometry = info.geometry;
   const bool       flat = geometry.origin[2] == 0 && geometry.direction[2] == Geometry().direction[2];
   return info.shape.size[2] == 1 && info.shape.voxelSize[2] == 0 && flat ? 2 : 3;
-}
-
-std::string
-DescribeVoxelSize(const Triple & nanometres)
-{
-  if (nanometres == Triple{})
-  {
-    return "unknown";
-  }
-  const double unit = FittingUnit(nanometres);
-  const auto   along = [&](int axis) { return nanometres[axis] > 0 ? Text(nanometres[axis] / unit) : "?"; };
-  return Text(along(0), "×", along(1), "×", along(2), unit == 1 ? " nm" : unit == 1e3 ? " µm" : " mm");
 }
 
 double

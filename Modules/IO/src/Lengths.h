@@ -10,17 +10,9 @@ namespace stackseg
 bool
 IsBareOne(double spacing);
 
-/** In nanometres, with 0 for a bare 1. */
-Triple
-VoxelSizeOfMillimetres(const Triple & spacing);
-
 /** Undoes a file's single precision where that has spoilt a short decimal, so that 4.6 stays 4.6. */
 double
 Tidied(double value);
-
-/** Nanometres in the one of nm, µm and mm that suits a voxel size. */
-double
-FittingUnit(const Triple & voxelSize);
 
 /** The ASCII name of a unit that NanometresIn() knows. */
 std::string

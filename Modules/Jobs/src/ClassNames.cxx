@@ -1,4 +1,4 @@
-#include "stackseg/ClassNames.h"
+#include "ClassNames.h"
 
 namespace stackseg
 {

@@ -1,4 +1,4 @@
-#include "stackseg/ScaledSegmenter.h"
+#include "ScaledSegmenter.h"
 
 #include "stackseg/Resampling.h"
 
@@ -9,8 +9,6 @@ namespace stackseg
 {
 namespace
 {
-constexpr double Tolerance = 0.2;
-
 /** Beyond this factor, one of the two sizes is surely wrong. */
 constexpr double GreatestFactor = 32;
 
@@ -26,51 +24,44 @@ SmallestPiece(const Box & region)
 } // namespace
 
 Vec3
-SizeForModel(const Cascade & cascade, const ImageShape & image, ScaleRule rule)
+SizeForModel(const Cascade & cascade, const ImageShape & image, const PredictionSettings & settings)
 {
-  Vec3 size = image.size;
-  bool differs = false;
-  bool absurd = false;
-  for (int axis = 0; axis < cascade.Grid().dimensions; ++axis)
-  {
-    if (image.voxelSize[axis] > 0 && cascade.voxelSize[axis] > 0)
-    {
-      const double factor = image.voxelSize[axis] / cascade.voxelSize[axis];
-      differs = differs || std::abs(factor - 1) > Tolerance + 1e-6;
-      absurd = absurd || factor > GreatestFactor || factor < 1 / GreatestFactor;
-      size[axis] = std::max<Index>(std::llround(image.size[axis] * std::min(factor, GreatestFactor)), 1);
-    }
-  }
-  if (!differs || rule == ScaleRule::Ignore)
+  const int dimensions = cascade.Grid().dimensions;
+  if (settings.ignoreSpacing || VoxelSizeSuits(image.voxelSize, cascade.voxelSize, dimensions))
   {
     return image.size;
   }
-  if (rule == ScaleRule::Refuse || absurd)
+  const auto refuse = [&](const Message & wayOut) { RequireVoxelSize(image, cascade.voxelSize, dimensions, wayOut); };
+  if (!settings.canResample)
   {
-    throw Error(Text(image.name, " has voxels of ", DescribeVoxelSize(image.voxelSize)),
-                Text(", but the model was trained on ", DescribeVoxelSize(cascade.voxelSize), "."),
-                absurd ? Message(" That is too far apart for ",
-                                 Switch("resample"),
-                                 "; correct the image's with ",
-                                 Option("spacing"),
-                                 ", or add ",
-                                 Switch("ignore-spacing"),
-                                 ".")
-                       : Message(" Add ",
-                                 Switch("resample"),
-                                 " to scale the image to the model, or ",
-                                 Switch("ignore-spacing"),
-                                 " to run it as it is."));
+    refuse(Message());
+  }
+  Vec3 size = image.size;
+  for (int axis = 0; axis < dimensions; ++axis)
+  {
+    const bool   known = image.voxelSize[axis] > 0 && cascade.voxelSize[axis] > 0;
+    const double factor = known ? image.voxelSize[axis] / cascade.voxelSize[axis] : 1;
+    if (factor > GreatestFactor || factor < 1 / GreatestFactor)
+    {
+      refuse(Message(Message("That is too far apart for ", Switch("resample"), "; correct the image's with "),
+                     Message(Option("spacing"), ", or add ", Switch("ignore-spacing"), ".")));
+    }
+    size[axis] = std::max<Index>(std::llround(image.size[axis] * factor), 1);
+  }
+  if (!settings.resample)
+  {
+    refuse(Message(Message("Add ", Switch("resample"), " to scale the image to the model, "),
+                   Message("or ", Switch("ignore-spacing"), " to run it as it is.")));
   }
   return size;
 }
 
-ScaledSegmenter::ScaledSegmenter(const Cascade & cascade, ImageReader & image, ImageReader * mask, ScaleRule rule)
+ScaledSegmenter::ScaledSegmenter(const Cascade & cascade, ImageReader & image, ImageReader * mask, const Vec3 & size)
   : m_Cascade(cascade)
   , m_Image(image)
   , m_Mask(mask)
 {
-  if (const Vec3 size = SizeForModel(cascade, image.Shape(), rule); size != image.Shape().size)
+  if (size != image.Shape().size)
   {
     m_ScaledImage = OpenResampled(image, size);
     m_ScaledMask = mask ? OpenResampled(*mask, size) : nullptr; // Inside wherever any pixel under it is.
@@ -94,7 +85,7 @@ Index
 ScaledSegmenter::ReaderBytes() const
 {
   Index bytes = 0;
-  for (const ImageReader * reader : { &m_Image, m_Mask, m_ScaledImage.get(), m_ScaledMask.get() })
+  for (const ImageReader * reader : { m_ScaledImage.get(), m_ScaledMask.get() })
   {
     bytes += reader ? reader->WorkingBytes() : 0;
   }
@@ -119,7 +110,7 @@ ScaledSegmenter::LeastMemory(const Box & region, const OutputTypes & types) cons
 {
   if (!m_ScaledImage)
   {
-    return ReaderBytes() + m_Segmenter->LeastMemory(region, types, m_Mask);
+    return m_Segmenter->LeastMemory(region, types, m_Mask);
   }
   const Box seen = Resampling{ SeenImage().Shape().size, m_Image.Shape().size }.Support(region);
   return ReaderBytes() + PieceBytes(SmallestPiece(region), types) +

@@ -1,7 +1,7 @@
 // Python's arrays as the engine's pixels.
 #include "Bindings.h"
 
-#include "Formats.h"
+#include "stackseg/SourceReader.h"
 
 namespace stackseg::python
 {
@@ -22,25 +22,32 @@ ToType(const py::handle & dtype)
 }
 
 /** Asks Python for boxes, and keeps its last answer, which for a dense array is all of it. */
-class Puller
+class ArraySource : public PixelSource
 {
 public:
-  explicit Puller(const py::handle & source)
+  ArraySource(const py::handle & source, ImageShape shape)
     : m_Source(source)
+    , m_Shape(std::move(shape))
   {}
-  Puller(const Puller &) = delete;
-  Puller &
-  operator=(const Puller &) = delete;
+  ArraySource(const ArraySource &) = delete;
+  ArraySource &
+  operator=(const ArraySource &) = delete;
 
-  ~Puller()
+  ~ArraySource() override
   {
     const PyGILState_STATE state = PyGILState_Ensure();
     Py_XDECREF(m_Array.release().ptr());
     PyGILState_Release(state);
   }
 
+  const ImageShape &
+  Shape() const override
+  {
+    return m_Shape;
+  }
+
   PixelBuffer
-  Pull(const Box & box)
+  Fetch(const Box & box) override
   {
     if (!m_Pixels.data || !m_Pixels.box.Contains(box))
     {
@@ -50,60 +57,20 @@ public:
       const py::tuple answer = m_Source.attr("fetch")(FromBox(box));
       m_Array = answer[0];
       const PixelBuffer pixels = ToBuffer(m_Array, ToBox(answer[1]).lo);
-      const ImageShape  shape = ToShape(m_Source.attr("shape"));
-      if (pixels.type != shape.type || pixels.channels != shape.channels)
+      if (pixels.type != m_Shape.type || pixels.channels != m_Shape.channels)
       {
-        throw Error(shape.name, " gave pixels of another type than it states.");
+        throw Error(m_Shape.name, " gave pixels of another type than it states.");
       }
-      m_Pixels = BufferSource(shape, pixels).Fetch(box);
+      m_Pixels = BufferSource(m_Shape, pixels).Fetch(box);
     }
     return m_Pixels;
   }
 
 private:
   py::handle  m_Source;
+  ImageShape  m_Shape;
   py::object  m_Array;
   PixelBuffer m_Pixels;
-};
-
-class SourceDecoder : public Decoder
-{
-public:
-  explicit SourceDecoder(const py::handle & source)
-    : m_Puller(source)
-  {
-    const py::gil_scoped_acquire gil;
-    info.shape = ToShape(source.attr("shape"));
-    RequireWithinLimits(info.shape);
-  }
-
-  void
-  Read(const PixelBuffer & rows) override
-  {
-    CopyPixels(m_Puller.Pull(rows.box), rows, rows.box);
-  }
-
-private:
-  Puller m_Puller;
-};
-
-/** Fetches without a copy. Only resampling goes through the decoder. */
-class SourceReader : public ImageReader
-{
-public:
-  explicit SourceReader(const py::handle & source)
-    : ImageReader([source] { return std::make_unique<SourceDecoder>(source); })
-    , m_Puller(source)
-  {}
-
-  PixelBuffer
-  Fetch(const Box & box) override
-  {
-    return m_Puller.Pull(box);
-  }
-
-private:
-  Puller m_Puller;
 };
 } // namespace
 
@@ -153,9 +120,59 @@ ToBuffer(const py::handle & array, const Vec3 & corner)
   return { view.ptr, ToType(array.attr("dtype")), static_cast<int>(view.shape[3]), { corner, end } };
 }
 
-std::unique_ptr<ImageReader>
+MemoryImage
+ToImage(const py::handle & source)
+{
+  MemoryImage image;
+  if (source.is_none())
+  {
+    return image;
+  }
+  ImageInfo & info = image.info;
+  info.shape = ToShape(source.attr("shape"));
+  info.channelValues = source.attr("classes").cast<std::vector<std::int64_t>>();
+  for (const py::handle segment : source.attr("segments"))
+  {
+    const auto [value, name, colour] = segment.cast<std::tuple<std::int64_t, std::string, std::optional<Triple>>>();
+    info.segments.push_back({ value, name, colour });
+  }
+  if (const py::object place = source.attr("geometry"); !place.is_none())
+  {
+    std::tie(info.geometry.spacing, info.geometry.origin, info.geometry.direction, info.geometry.unit) =
+      place.cast<std::tuple<Triple, Triple, std::array<Triple, 3>, double>>();
+  }
+  info.SetVoxelSize(info.shape.voxelSize);
+  image.open = [source, shape = info.shape] { return std::make_shared<ArraySource>(source, shape); };
+  image.inMemory = source.attr("resident").cast<bool>();
+  return image;
+}
+
+std::shared_ptr<ImageReader>
 Open(const py::handle & source)
 {
-  return source.is_none() ? nullptr : std::make_unique<SourceReader>(source);
+  const MemoryImage image = ToImage(source);
+  return image.open ? std::make_shared<SourceReader>(image.info, image.open(), image.inMemory) : nullptr;
+}
+
+py::list
+FromSegments(const std::vector<Segment> & segments)
+{
+  py::list plain;
+  for (const Segment & segment : segments)
+  {
+    plain.append(py::make_tuple(segment.value, FromText(segment.name), segment.colour));
+  }
+  return plain;
+}
+
+py::tuple
+FromOutput(const ImageInfo & info)
+{
+  const ImageShape & shape = info.shape;
+  return py::make_tuple(py::make_tuple(shape.size[2], shape.size[1], shape.size[0], shape.channels),
+                        NameOf(shape.type),
+                        info.part ? info.part->offset : Vec3{},
+                        info.channelValues,
+                        FromSegments(info.segments));
 }
 } // namespace stackseg::python

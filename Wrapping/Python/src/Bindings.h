@@ -1,10 +1,9 @@
 #ifndef stackseg_Bindings_h
 #define stackseg_Bindings_h
 
-#include "stackseg/Error.h"
-#include "stackseg/ImageReader.h"
-#include "stackseg/Labels.h"
-#include "stackseg/Segmenter.h"
+#include "stackseg/MemoryStorage.h"
+#include "stackseg/OptionTable.h"
+#include "stackseg/Parallel.h"
 
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -14,18 +13,11 @@ namespace stackseg::python
 {
 namespace py = pybind11;
 
-inline std::string
-SpellAsFlag(const OptionMention & option)
-{
-  return Text("--", option.name, option.value.empty() ? "" : " ", option.value);
-}
+/** A file's names need not be UTF-8. */
+py::str
+FromText(const std::string & text);
 
-/** _images.Segment */
-using PlainSegments = std::vector<std::tuple<std::int64_t, std::string, std::optional<Triple>>>;
-
-std::vector<Segment>
-ToSegments(const PlainSegments & plain);
-
+/** As the fields of _images.Segment. */
 py::list
 FromSegments(const std::vector<Segment> & segments);
 
@@ -44,71 +36,41 @@ ToShape(const py::handle & shape);
 PixelBuffer
 ToBuffer(const py::handle & array, const Vec3 & corner = {});
 
-/** Reads an _images.Source, which must outlive the reader. None gives null. Neither needs the GIL. */
-std::unique_ptr<ImageReader>
+/** From an _images.Source, which must outlive the result and its readers. Those need no GIL. None gives no image. */
+MemoryImage
+ToImage(const py::handle & source);
+
+/** Reads ToImage(source). None gives null. */
+std::shared_ptr<ImageReader>
 Open(const py::handle & source);
+
+/** The fields of an _images.Output. */
+py::tuple
+FromOutput(const ImageInfo & info);
 
 /** Lets Ctrl-C through, and calls `callback` unless it is None. The result needs no GIL, and doesn't own `callback`. */
 Progress
 ToProgress(const py::handle & callback);
 
-/** The keyword arguments that a user gave. Those that are absent or None leave the engine's defaults. */
-class Options
-{
-public:
-  explicit Options(const py::dict & options)
-    : m_Left(options.attr("copy")())
-  {}
+/** `min_size`, kind="mask", resample=True */
+std::string
+SpellAsKeyword(const OptionMention & option);
 
-  template <typename T>
-  bool
-  Take(const char * name, T & target)
-  {
-    const py::object value = m_Left.attr("pop")(name, py::none());
-    try
-    {
-      target = value.is_none() ? target : value.cast<T>();
-    }
-    catch (const py::cast_error &)
-    {
-      throw py::type_error(Text(name, " can't be ", std::string(py::repr(value)), "."));
-    }
-    return !value.is_none();
-  }
+/** The parts of a _messages.Message. */
+py::list
+FromMessage(const Message & message);
 
-  /** Sets an enum, or an optional one, from its names in order. */
-  template <typename TEnum, typename TTarget>
-  void
-  TakeChoice(const char * name, const std::vector<std::string> & names, TTarget & target)
-  {
-    if (const int position = TakePosition(name, names); position >= 0)
-    {
-      target = static_cast<TEnum>(position);
-    }
-  }
+/** Appends the fields of a _messages.Note to `heard`, which it doesn't own. The result needs no GIL. */
+std::function<void(const Note &)>
+CollectNotes(const py::handle & heard);
 
-  /** Takes the option if it is this word. */
-  bool
-  TakeWord(const char * name, const char * word);
+/** Sets and validates options from keyword arguments. None leaves the default. */
+void
+SetOptions(OptionTable & table, const py::dict & keywords);
 
-  /** "foreground" and "unlabelled" */
-  LabelRules
-  TakeLabelRules();
-
-  /** "threads" and "memory" */
-  Resources
-  TakeResources();
-
-  /** Throws for an option that nothing took. */
-  void
-  Finish() const;
-
-private:
-  int
-  TakePosition(const char * name, const std::vector<std::string> & names);
-
-  py::dict m_Left;
-};
+/** For each row that Python offers, the fields of an _options.Row. */
+py::list
+FromTable(const OptionTable & table);
 
 /** Runs `work` without the GIL. */
 template <typename TWork>
@@ -120,11 +82,11 @@ Released(const TWork & work)
 }
 
 // clang-format off
-void BindCascade(py::module_ & core);
-void BindClustering(py::module_ & core);
-void BindEvaluation(py::module_ & core);
+void BindFeatures(py::module_ & core);
 void BindFiles(py::module_ & core);
+void BindJobs(py::module_ & core);
 void BindLDNN(py::module_ & core);
+void BindPredictor(py::module_ & core);
 // clang-format on
 } // namespace stackseg::python
 

@@ -2,7 +2,7 @@
 
 #include "stackseg/AtomicFile.h"
 #include "stackseg/Document.h"
-#include "stackseg/ImageSet.h"
+#include "stackseg/SharedOptions.h"
 
 #include <pybind11/stl/filesystem.h>
 
@@ -48,32 +48,21 @@ ReadLabels(const std::filesystem::path & path,
            const py::dict &              given,
            const py::object &            allocate)
 {
+  LabelRules  rules;
+  OptionTable table;
+  AddLabelOptions(table, rules);
+  SetOptions(table, given);
   const InputSet inputs({ image, {}, FolderMode::Stack, {} });
-  const auto     labels =
-    inputs.OpenLabels(inputs.Pair(path), 0, inputs.OpenImage(0)->Info(), Options(given).TakeLabelRules());
+  const auto     labels = inputs.OpenLabels(inputs.Pair(path), 0, inputs.OpenImage(0)->Info(), rules);
   return ReadWhole(*labels, allocate);
 }
 
 void
-WriteImage(const std::filesystem::path &     path,
-           const py::object &                source,
-           const py::object &                place,
-           const std::vector<std::int64_t> & classes,
-           const PlainSegments &             segments,
-           bool                              overwrite,
-           bool                              compress)
+WriteImage(const std::filesystem::path & path, const py::object & source, bool overwrite, bool compress)
 {
-  const auto reader = Open(source);
-  ImageInfo  info = reader->Info();
-  info.channelValues = classes;
-  info.segments = ToSegments(segments);
-  if (Geometry & geometry = info.geometry; !place.is_none())
-  {
-    std::tie(geometry.spacing, geometry.origin, geometry.direction, geometry.unit) =
-      place.cast<std::tuple<Triple, Triple, std::array<Triple, 3>, double>>();
-  }
-  info.SetVoxelSize(info.shape.voxelSize);
-  const Progress interruption = ToProgress(Py_None);
+  const auto        reader = Open(source);
+  const ImageInfo & info = reader->Info();
+  const Progress    interruption = ToProgress(Py_None);
 
   const py::gil_scoped_release release;
   ImageWriter                  writer(path, info, { overwrite, compress });
@@ -86,37 +75,12 @@ WriteImage(const std::filesystem::path &     path,
 }
 } // namespace
 
-std::vector<Segment>
-ToSegments(const PlainSegments & plain)
-{
-  std::vector<Segment> segments;
-  for (const auto & [value, name, colour] : plain)
-  {
-    segments.push_back({ value, name, colour });
-  }
-  return segments;
-}
-
-py::list
-FromSegments(const std::vector<Segment> & segments)
-{
-  py::list plain;
-  for (const Segment & segment : segments) // A file's names need not be UTF-8.
-  {
-    plain.append(
-      py::make_tuple(segment.value, py::bytes(segment.name).attr("decode")("utf-8", "replace"), segment.colour));
-  }
-  return plain;
-}
-
 void
 BindFiles(py::module_ & core)
 {
   core.def("read_image", ReadImage);
   core.def("read_labels", ReadLabels);
   core.def("write_image", WriteImage);
-  core.def("document_kind", DocumentKind);
-  core.def("read_document", [](const std::filesystem::path & path) { return py::bytes(ReadDocumentBytes(path)); });
   core.def("write_document", [](const std::filesystem::path & path, const std::string & bytes, bool overwrite) {
     AtomicFile file(path, overwrite);
     WriteBytes(file, bytes);

@@ -1,6 +1,7 @@
 #include "Bindings.h"
 
 #include "stackseg/LDNNModel.h"
+#include "stackseg/SharedOptions.h"
 
 namespace stackseg::python
 {
@@ -11,23 +12,24 @@ namespace
 py::bytes
 TrainOnTable(const py::object & table, const py::object & labels, const py::dict & given)
 {
-  Options           options(given);
   const PixelBuffer features = ToBuffer(table);
   NetworkOptions    network;
-
-  options.Take("groups", network.groups);
-  options.Take("group_size", network.groupSize);
-  options.TakeChoice<Loss>("loss", { "cross_entropy", "quadratic" }, network.loss);
-  options.Take("dropout", network.dropout);
-  options.Take("epochs", network.epochs);
-  options.Take("learning_rate", network.learningRate);
-  options.Take("weight_decay", network.weightDecay);
-  options.Take("input_noise", network.inputNoise);
-  options.Take("start_length", network.startLength);
-  options.Take("scale_each_input", network.scaleEachInput);
-  options.Take("seed", network.seed);
-  const int threads = options.TakeResources().threads;
-  options.Finish();
+  Resources         resources;
+  OptionTable       options; // LDNNClassifier documents them.
+  options.Add("groups", network.groups, "");
+  options.Add("group-size", network.groupSize, "");
+  options.AddEnum<Loss>("loss", network.loss, LossNames(), "");
+  options.Add("dropout", network.dropout, "");
+  options.Add("epochs", network.epochs, "");
+  options.Add("learning-rate", network.learningRate, "");
+  options.Add("weight-decay", network.weightDecay, "");
+  options.Add("input-noise", network.inputNoise, "");
+  options.Add("scale-each-input", network.scaleEachInput, "");
+  options.Add("seed", network.seed, "");
+  AddResourceOptions(options, resources);
+  // A switch can only be turned on.
+  network.scaleEachInput = network.scaleEachInput && given["scale_each_input"].is_none();
+  SetOptions(options, given);
   network.Validate();
 
   const Samples  samples{ static_cast<const float *>(features.data),
@@ -35,16 +37,12 @@ TrainOnTable(const py::object & table, const py::object & labels, const py::dict
                           features.channels,
                           static_cast<const std::int64_t *>(ToBuffer(labels).data) };
   const Progress progress = ToProgress(Py_None);
-  return Released([&] { return LDNNModel::Train(samples, {}, network, threads, progress).Encode(); });
+  return Released([&] { return LDNNModel::Train(samples, {}, network, resources.threads, progress).Encode(); });
 }
 
 void
-ClassifyTable(const std::string & bytes,
-              const py::object &  table,
-              const py::object &  probability,
-              const py::dict &    given)
+ClassifyTable(const std::string & bytes, const py::object & table, const py::object & probability, int threads)
 {
-  const int          threads = Options(given).TakeResources().threads;
   const PixelBuffer  features = ToBuffer(table);
   const ClassOutputs outputs{ ToBuffer(probability), {}, {} };
   const Progress     progress = ToProgress(Py_None);

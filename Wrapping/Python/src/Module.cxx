@@ -1,6 +1,5 @@
 #include "Bindings.h"
 
-#include "Lengths.h"
 #include "stackseg/Memory.h"
 #include "stackseg/Quantities.h"
 #include "stackseg/Simd.h"
@@ -17,10 +16,8 @@ TranslateException(std::exception_ptr thrown) // NOLINT(performance-unnecessary-
   }
   catch (const itk::ExceptionObject & cause)
   {
-    const py::object type = py::module_::import("stackseg._errors").attr("Error");
-    const py::object text =
-      py::bytes(stackseg::MessageOf(cause).Spelled(stackseg::python::SpellAsFlag)).attr("decode")("utf-8", "replace");
-    PyErr_SetObject(type.ptr(), type.attr("from_engine")(text).ptr());
+    const py::object type = py::module_::import("stackseg._messages").attr("Error");
+    PyErr_SetObject(type.ptr(), type(*stackseg::python::FromMessage(stackseg::MessageOf(cause))).ptr());
   }
 }
 } // namespace
@@ -36,13 +33,15 @@ PYBIND11_MODULE(_core, core)
   core.def("simd_targets", SimdTargets);
   core.def("simd_target", CurrentSimdTarget);
   core.def("pin_simd_target", PinSimdTarget);
-  core.def("parse_bytes", ParseBytes);
+  core.def("spell_as_keyword", [](const std::string & name, const std::string & value, bool isSwitch) {
+    return SpellAsKeyword({ name, value, isSwitch });
+  });
   core.def("parse_voxel_size", ParseVoxelSize);
   core.def("voxel_size_of_millimetres", VoxelSizeOfMillimetres);
   core.def("nanometres_in", NanometresIn);
-  BindCascade(core);
-  BindClustering(core);
-  BindEvaluation(core);
+  BindFeatures(core);
   BindFiles(core);
+  BindJobs(core);
   BindLDNN(core);
+  BindPredictor(core);
 }

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._clustering import Selection, cluster, fit_clusters, select, texture_features
-from ._errors import Error
 from ._evaluation import cells, evaluate
 from ._files import read, read_labels, write
 from ._images import Geometry, Image, Segment
+from ._messages import Error, ResultWarning
 from ._models import CHMModel, ClusterModel, Model, load
 from ._prediction import predict
 from ._training import train
@@ -31,6 +31,7 @@ __all__ = [
     "Image",
     "Segment",
     "Model",
+    "ResultWarning",
     "Selection",
     "cells",
     "cluster",

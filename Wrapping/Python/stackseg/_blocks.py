@@ -1,19 +1,19 @@
 """Segmenting in blocks that know nothing of each other, with the same result as in one piece."""
 
 import itertools
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from . import _core
-from ._errors import Error
-from ._images import Box, Source, Volume, resident_source, size_of
-from ._models import CHMModel, Model
-from ._prediction import output_names, segment
+from ._images import Box, Output, Source, Volume, resident_source, size_of
+from ._messages import Error, Note
+from ._models import Model
+from ._prediction import output_names
 
-Statistics = dict[int, object]  # By section; a 3D model has one entry, at 0.
+Unit = tuple[int, int]  # Sections that are measured together: the first, and the one after the last.
+Statistics = dict[Unit, list[float]]
 
 # Blocks of these sizes spend little on their halo and on scheduling, and stay under about 256 million voxels.
 CUBE_SIDE = 512
@@ -23,11 +23,18 @@ LEAST_VOXELS = 2**23
 SURVEY_VOXELS = 2**29
 
 
+class Block(NamedTuple):
+    box: Box
+    #: The voxels that it depends on.
+    input_box: Box
+    #: What must be measured for it, since it doesn't see all of that.
+    units: list[Unit]
+
+
 class Survey(NamedTuple):
     """What one task reads to measure grey levels, which no single block sees all of."""
 
-    #: The keys of the statistics that it gives.
-    keys: range
+    units: list[Unit]
     #: Runs of sections, each with the rows that the engine samples from them.
     parts: list[tuple[slice, np.ndarray]]
 
@@ -41,26 +48,23 @@ def _even_length(length: int, chunk: int, most: int) -> int:
     return min(-(-length // (pieces * step)) * step, length)
 
 
+def _unread(box: Box) -> tuple[np.ndarray, Box]:
+    raise RuntimeError("planning reads no pixels.")
+
+
 class Job:
     """One output of a model on one image. It pickles, and holds no pixels."""
 
-    def __init__(
-        self, model: Model, volume: Volume, output: str | None, dtype: DTypeLike, memory: int | str | None
-    ) -> None:
+    def __init__(self, model: Model, volume: Volume, output: str | None, options: Mapping[str, Any]) -> None:
+        """`options` are the keywords of _core.block_options()."""
         if not isinstance(output, str | None):
             raise TypeError(f"output must be one name, not {output!r}.")
         (self.name,) = output_names(model, output)
-        self.model, self.shape, self.dtype = model, volume.shape, dtype
-        self.memory = _core.parse_bytes(memory) if isinstance(memory, str) else memory
-        self.output = model._output(self.name, dtype, self.shape)
+        self.model, self.shape, self.options = model, volume.shape, dict(options)
+        self.output = Output.of(model._engine.describe_output(self.name, self.shape, self.options))
         self.simd = _core.simd_target()
         self.deep = str(model.info["dimensions"]) == "3"
-        try:
-            model._engine.check(volume.source())
-        except Error as cause:
-            head, hint, _ = str(cause.command_message).partition(" Add --resample")  # Blocks aren't resampled.
-            way_out = " Use a coarser or finer copy, or correct the --spacing." if hint else ""
-            raise Error.from_engine(head + way_out) from None
+        model._engine.require_suits(volume.source(), self.options)
 
     def choose_block(self, chunk: Sequence[int], given: Sequence[int] | None) -> tuple[int, ...]:
         """The size of a block, in whole chunks of the input unless it is given."""
@@ -75,45 +79,37 @@ class Job:
         depth = CUBE_SIDE if self.deep else max(min(chunk[0], THICK_DEPTH), LEAST_VOXELS // (height * width), least)
         return _even_length(size[0], chunk[0], depth), height, width
 
-    def split(self, block: Sequence[int]) -> list[tuple[Box, Box]]:
-        """Each block in storage order, with the voxels that it depends on."""
+    def split(self, block: Sequence[int]) -> list[Block]:
+        """In storage order."""
         spans = [
             [slice(start, min(start + step, length)) for start in range(0, length, step)]
             for step, length in zip(block, self.shape.size, strict=True)
         ]
         boxes: list[Box] = list(itertools.product(*spans))
-        return list(zip(boxes, self.model._engine.input_boxes(Source(self.shape, self._zeros), boxes), strict=True))
+        plans = self.model._engine.plan(Source(self.shape, _unread), boxes, self.options)
+        return [Block(box, *plan) for box, plan in zip(boxes, plans, strict=True)]
 
-    def statistics_needed(self, input_box: Box) -> range:
-        """The keys of the statistics that a block can't measure by itself."""
-        first = 0 if self.deep else 1
-        if not isinstance(self.model, CHMModel) or size_of(input_box)[first:] == self.shape.size[first:]:
-            return range(0)
-        return range(1) if self.deep else range(input_box[0].start, input_box[0].stop)
-
-    def _zeros(self, box: Box) -> tuple[np.ndarray, Box]:
-        return np.zeros((*size_of(box), self.shape.channels), self.shape.dtype), box
-
-    def _sampled_rows(self, sections: int) -> dict[int, np.ndarray]:
-        """Watches the engine measure a blank image: where it looks doesn't depend on what it sees."""
+    def _measured_rows(self, unit: Unit) -> dict[int, np.ndarray]:
         rows: dict[int, set[int]] = {}
-
-        def fetch(box: Box) -> tuple[np.ndarray, Box]:
-            rows.setdefault(box[0].start, set()).update(range(box[1].start, box[1].stop))
-            return self._zeros(box)
-
-        _core.measure(Source(self.shape, fetch), 0, sections)
+        for sections, band, _ in _core.boxes_to_measure(self.shape, unit):
+            rows.setdefault(sections.start, set()).update(range(band.start, band.stop))
         return {z: np.array(sorted(each)) for z, each in rows.items()}
 
-    def surveys(self, chunk_depth: int) -> list[Survey]:
-        """Between them they give all the statistics."""
-        depth, _, width = self.shape.size
-        if self.deep:
-            return [Survey(range(1), [(slice(z, z + 1), rows) for z, rows in self._sampled_rows(depth).items()])]
-        rows = self._sampled_rows(1)[0]
-        step = _even_length(chunk_depth, 1, max(SURVEY_VOXELS // (len(rows) * width), 1))
-        runs = [range(z, min(z + step, depth)) for z in range(0, depth, step)]
-        return [Survey(run, [(slice(run.start, run.stop), rows)]) for run in runs]
+    def surveys(self, blocks: Sequence[Block], chunk_depth: int) -> tuple[list[Survey], list[list[int]]]:
+        """The surveys, and for each block the positions of those that it needs."""
+        units = sorted({unit for block in blocks for unit in block.units})
+        surveys = [
+            Survey([unit], [(slice(z, z + 1), rows) for z, rows in self._measured_rows(unit).items()])
+            for unit in units
+            if unit[1] - unit[0] > 1
+        ]
+        if sections := [unit for unit in units if unit[1] - unit[0] == 1]:  # These all have the same rows.
+            (rows,) = self._measured_rows(sections[0]).values()
+            step = _even_length(chunk_depth, 1, max(SURVEY_VOXELS // (len(rows) * self.shape.size[2]), 1))
+            runs = [list(run) for _, run in itertools.groupby(sections, lambda unit: unit[0] // step)]
+            surveys += [Survey(run, [(slice(run[0][0], run[-1][1]), rows)]) for run in runs]
+        position = {unit: i for i, survey in enumerate(surveys) for unit in survey.units}
+        return surveys, [sorted({position[unit] for unit in block.units}) for block in blocks]
 
     def measure(self, survey: Survey, parts: Sequence[np.ndarray]) -> Statistics:
         """`parts` are the dense pixels of the survey's boxes."""
@@ -127,34 +123,25 @@ class Job:
             rows, pixels = held[box[0].start]
             first, end = np.searchsorted(rows, [box[1].start, box[1].stop])
             if end - first != size_of(box)[1]:
-                raise RuntimeError("the engine sampled other rows than it did of a blank image.")
+                raise RuntimeError("the engine sampled other rows than it had named.")
             return pixels[None, first:end], box
 
         image = Source(self.shape, fetch)
-        return {z: _core.measure(image, z, self.shape.size[0] if self.deep else z + 1) for z in survey.keys}
+        return {unit: _core.measure(image, unit) for unit in survey.units}
 
-    def gather(self, input_box: Box, measured: Iterable[Statistics]) -> Statistics:
-        known = {key: value for each in measured for key, value in each.items()}
-        return {key: known[key] for key in self.statistics_needed(input_box)}
-
-    def segment(self, box: Box, input_box: Box, pixels: np.ndarray, statistics: Statistics) -> np.ndarray:
+    def segment(self, block: Block, pixels: np.ndarray, statistics: Statistics) -> tuple[np.ndarray, list[Note]]:
         """On one thread, since Dask runs a task for each core."""
         if _core.simd_target() != self.simd:  # Instruction sets round differently, which would show as seams.
             if self.simd not in _core.simd_targets():
                 raise Error(f"a worker lacks {self.simd}. Pin the job to one of {', '.join(_core.simd_targets())}.")
             _core.pin_simd_target(self.simd)
-        options = {"statistics": statistics} if isinstance(self.model, CHMModel) else {"checked": True}
-        memory = self.memory or _core.default_memory() // _core.default_threads()
-        image = resident_source(self.shape, pixels, input_box)
-        outputs = segment(
-            self.model, image, None, box, [self.name], self.dtype, {**options, "threads": 1, "memory": memory}
-        )
-        return outputs[self.name]
+        memory = self.options.get("memory") or _core.default_memory() // _core.default_threads()
+        image = resident_source(self.shape, pixels, block.input_box)
+        answers = np.empty((*size_of(block.box), self.output.channels), self.output.dtype)
+        options = {**self.options, "threads": 1, "memory": memory}
+        return answers, self.model._engine.predict_block(image, block.box, statistics, self.name, answers, options)
 
 
-def surveys_for(job: Job, input_boxes: Iterable[Box], chunk_depth: int) -> tuple[list[Survey], list[list[int]]]:
-    """The surveys, and for each box the positions of those that it needs."""
-    needed = [job.statistics_needed(box) for box in input_boxes]
-    surveys = job.surveys(chunk_depth) if any(needed) else []
-    position = {key: i for i, survey in enumerate(surveys) for key in survey.keys}
-    return surveys, [sorted({position[key] for key in keys}) for keys in needed]
+def gather(block: Block, measured: Iterable[Statistics]) -> Statistics:
+    known = {unit: numbers for each in measured for unit, numbers in each.items()}
+    return {unit: known[unit] for unit in block.units}

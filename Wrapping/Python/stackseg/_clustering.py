@@ -1,62 +1,42 @@
 from __future__ import annotations
 
-import json
-import warnings
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._errors import Error, with_keywords
-from ._images import Source
-from ._kinds import Given, several, take
+from ._jobs import Outcome, run
+from ._kinds import take, take_each
+from ._messages import Error
 from ._models import ClusterModel
-from ._options import ClusterOptions, FeatureOptions, Progress
-from ._prediction import AnyImage, Names, apply, feature_source
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from ._options import Progress, Spacing, lists_options, type_name
+from ._prediction import AnyImage, Names, chosen
 
 Count = int | Literal["auto"]
+_lists_options = lists_options("cluster", without=("image", "feature_image", "model", "dtype", "ignore_spacing"))
 
 
-class _Input(NamedTuple):
-    given: Given
-    image: Source | None
-    features: Source | None
-    mask: Source | None
-
-
-def _take_input(suffix: str, image: Any, features: Any, mask: Any, axes: str | None, spacing: str | None) -> _Input:
-    if image is None and features is None:
+def _run(
+    image: Any,
+    feature_image: Any,
+    axes: str | None,
+    spacing: Spacing | None,
+    options: dict[str, Any],
+    outputs: Sequence[str],
+    progress: Progress | None,
+) -> Outcome:
+    if image is not None:
+        given = take_each(image, "the image", axes, spacing)
+        return run("cluster", "image", given, {**options, "feature_image": feature_image}, outputs, progress)
+    if feature_image is None:
         raise Error("give an image, a feature_image or both.")
-    name = f"the feature image{suffix}"
-    if image is None:
-        given = take(features, name, axes, spacing, features=True)
-        sources: tuple[Source | None, Source | None] = (None, given.volume.source())
-    else:
-        given = take(image, f"the image{suffix}", axes, spacing)
-        sources = (given.volume.source(), None if features is None else feature_source(given, features, name))
-    return _Input(given, *sources, given.companion(mask, f"the mask{suffix}"))
+    given = take_each(feature_image, "the feature image", axes, spacing, features=True)
+    return run("cluster", "feature_image", given, options, outputs, progress)
 
 
-def _fit(
-    inputs: list[_Input], clusters: Count, options: Mapping[str, Any], progress: Progress | None
-) -> tuple[ClusterModel, _core.Grains]:
-    sources = [(each.image, each.features, each.mask) for each in inputs]
-    engine, text, grains = _core.fit_clusters(sources, {**options, "clusters": clusters}, progress)
-    report = json.loads(text)
-    for note in report["notes"]:
-        warnings.warn(with_keywords(note), stacklevel=3)
-    return ClusterModel(engine, report), grains
-
-
-def _half(progress: Progress | None, start: float) -> Progress | None:
-    return None if progress is None else lambda done: progress(start + done / 2)
-
-
+@_lists_options
 def fit_clusters(
     image: Any,
     clusters: Count,
@@ -64,30 +44,27 @@ def fit_clusters(
     feature_image: Any = None,
     mask: Any = None,
     axes: str | None = None,
-    spacing: str | None = None,
+    spacing: Spacing | None = None,
     progress: Progress | None = None,
-    **options: Unpack[ClusterOptions],
+    **options: Any,
 ) -> ClusterModel:
-    """Finds textures without labels, like `stackseg cluster --save-model`. `predict` applies the fit.
+    """Finds textures without labels, like `stackseg cluster`. `predict` applies the fit.
 
     Args:
         image: An image, a list of images that share the fit, or None to cluster a `feature_image` alone.
         clusters: How many, or "auto".
         feature_image: Your own features, one a channel, or a list of such.
         mask, axes, spacing, progress: As for `train`.
-        **options: The command's options, with _ for -, such as `method`, `select`, `features` and `superpixel_size`.
 
     Returns:
         The fit. Its `report` has the chosen features, the centres and the validity indices.
     """
-    if image is None:
-        rows = [(suffix, None, one, inside) for suffix, one, inside in several("feature_image", feature_image, mask)]
-    else:
-        rows = several("image", image, feature_image, mask)
-    inputs = [_take_input(suffix, one, features, inside, axes, spacing) for suffix, one, features, inside in rows]
-    return _fit(inputs, clusters, options, progress)[0]
+    options.update(clusters=clusters, mask=mask)
+    outcome = _run(image, feature_image, axes, spacing, options, ["save_model"], progress)
+    return ClusterModel(_core.Predictor.decode(outcome.files["save_model"], "the fit"), outcome.report)
 
 
+@_lists_options
 def cluster(
     image: Any,
     clusters: Count,
@@ -97,25 +74,21 @@ def cluster(
     mask: Any = None,
     dtype: DTypeLike = "uint8",
     axes: str | None = None,
-    spacing: str | None = None,
+    spacing: Spacing | None = None,
     progress: Progress | None = None,
-    **options: Unpack[ClusterOptions],
+    **options: Any,
 ) -> Any:
     """Segments one image by texture, like `stackseg cluster`. Labels count from 1.
 
     It equals `predict(fit_clusters(image, clusters), image, output)`, but computes features once where it can.
     """
-    taken = _take_input("", image, feature_image, mask, axes, spacing)
-    model, grains = _fit([taken], clusters, options, _half(progress, 0))
-    applying = {
-        "threads": options.get("threads"),
-        "memory": options.get("memory"),
-        "feature_image": None if image is None else taken.features,
-        "grains": grains,
-        "checked": True,
-    }
-    box = taken.given.volume.shape.box
-    return apply(model, taken.given, taken.mask, box, output, dtype, applying, _half(progress, 0.5))
+    if isinstance(feature_image if image is None else image, list | tuple):
+        raise TypeError("cluster() takes one image. For several, use fit_clusters() and predict().")
+    names = [output] if isinstance(output, str) else output
+    if unknown := [name for name in names if name not in ClusterModel.outputs]:
+        raise Error(f"clustering gives {', '.join(ClusterModel.outputs)}, but no {unknown[0]}.")
+    options.update(clusters=clusters, mask=mask, dtype=type_name(dtype))
+    return chosen(_run(image, feature_image, axes, spacing, options, names, progress), output)
 
 
 class Selection(NamedTuple):
@@ -129,27 +102,27 @@ class Selection(NamedTuple):
     report: dict[str, Any]
 
 
+@_lists_options
 def select(
     feature_image: Any,
     clusters: Count,
     *,
     mask: Any = None,
     axes: str | None = None,
-    spacing: str | None = None,
+    spacing: Spacing | None = None,
     progress: Progress | None = None,
-    **options: Unpack[ClusterOptions],
+    **options: Any,
 ) -> Selection:
     """Chooses the channels of a feature image that cluster it well, like itk::XieBeniFeatureSelector.
 
     By default it keeps those that differ between clusters; `select="xb"` or "vxb" is the paper's forward selection.
     The arguments are those of `fit_clusters`.
     """
-    taken = _take_input("", None, feature_image, mask, axes, spacing)
-    report = _fit([taken], clusters, options, progress)[0].report
-    assert report is not None
-    volume = taken.given.volume
-    chosen = np.take(volume.read(volume.shape.box), report["chosen_components"], axis=-1)
-    return Selection(report["chosen_components"], taken.given.result(chosen), report)
+    given = take(feature_image, "the feature image", axes, spacing, features=True)
+    options.update(clusters=clusters, mask=mask)
+    report = run("cluster", "feature_image", given, options, progress=progress).report
+    kept = np.take(given.volume.read(given.volume.shape.box), report["chosen_components"], axis=-1)
+    return Selection(report["chosen_components"], given.result(kept), report)
 
 
 def texture_features(
@@ -157,11 +130,14 @@ def texture_features(
     *,
     mask: Any = None,
     axes: str | None = None,
-    spacing: str | None = None,
+    spacing: Spacing | None = None,
     progress: Progress | None = None,
-    **options: Unpack[FeatureOptions],
+    **options: Any,
 ) -> AnyImage:
-    """The features that clustering computes, as float32 channels. `features` lists them, as in "gabor:6,lbp"."""
+    """The features that clustering computes, as float32 channels.
+
+    The options are `features`, as in "gabor:6,lbp", `dimensions` (2 or 3) and `threads`.
+    """
     given = take(image, "the image", axes, spacing)
     made = []
 
@@ -169,5 +145,6 @@ def texture_features(
         made.append(np.empty((*given.volume.shape.size, channels), np.float32))
         return made[0]
 
-    _core.compute_features(given.volume.source(), given.companion(mask, "the mask"), allocate, options, progress)
+    inside = None if mask is None else take(mask, "the mask", like=given.volume.axes.replace("c", "")).source()
+    _core.compute_features(given.volume.source(), inside, allocate, options, progress)
     return given.result(made[0])

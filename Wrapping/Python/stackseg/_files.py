@@ -1,17 +1,14 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._images import Geometry, Image, Segment, rearrange
 from ._kinds import take
-from ._options import LabelRules, Path
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from ._options import Path
 
 
 def _image(
@@ -30,11 +27,12 @@ def read(path: Path) -> Image:
     return _image(*_core.read_image(path, np.empty))
 
 
-def read_labels(path: Path, image: Path, **rules: Unpack[LabelRules]) -> Image:
+def read_labels(path: Path, image: Path, **rules: Any) -> Image:
     """Reads labels on the grid of the file or folder `image`, as `stackseg train` does.
 
     A palette gives its indices, and a Slicer segmentation is put in its place. What has no label, such as a section
-    without a file, is -2**31, which `train` and `evaluate` leave out. Give the rules that you give them.
+    without a file, is -2**31, which `train` and `evaluate` leave out. Give the `foreground` and `unlabelled` that
+    you give them.
     """
     os.stat(path)
     return _image(*_core.read_labels(path, image, rules, np.empty))
@@ -48,6 +46,4 @@ def write(
         raise TypeError(f"image must be a stackseg.Image or an array, not {type(image).__name__}.")
     if not overwrite and os.path.lexists(path):
         raise FileExistsError(f"{path} already exists. Choose another name, or replace it with overwrite=True.")
-    given = take(image, "the image", axes)
-    geometry: Any = getattr(image, "geometry", None)
-    _core.write_image(path, given.volume.source(), geometry, given.classes, given.segments, overwrite, compress)
+    _core.write_image(path, take(image, "the image", axes).source(), overwrite, compress)

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from . import _core
-from ._errors import Error
+from ._messages import Error
 
 Box: TypeAlias = tuple[slice, ...]
 Triple: TypeAlias = tuple[float, float, float]
 
 UNKNOWN_SIZE: Triple = (0.0, 0.0, 0.0)
+NANOMETRES_PER_MILLIMETRE = 1e6
 
 # A last axis up to this long is taken for channels, such as RGB's.
 MOST_COLOURS = 4
@@ -25,6 +27,18 @@ class Geometry(NamedTuple):
     origin: Sequence[float]
     direction: Sequence[Sequence[float]]  # The unit vector of each axis.
     unit: float  # Nanometres in the unit of spacing and origin.
+
+    @classmethod
+    def plain(cls, voxel_size: Triple) -> "Geometry":
+        """Of an image that says nothing but its voxel size."""
+        spacing = [size / NANOMETRES_PER_MILLIMETRE or 1 for size in voxel_size]
+        return cls(spacing, [0, 0, 0], np.eye(3).tolist(), NANOMETRES_PER_MILLIMETRE)
+
+    def cut(self, corner: Sequence[int], steps: Sequence[int] = (1, 1, 1)) -> "Geometry":
+        """Of the voxels that lie `steps` apart from `corner`."""
+        origin = self.origin + np.multiply(corner, self.spacing) @ np.asarray(self.direction)
+        direction = np.sign(steps)[:, None] * np.asarray(self.direction) + 0  # No negative zeros.
+        return Geometry((np.abs(steps) * self.spacing).tolist(), origin.tolist(), direction.tolist(), self.unit)
 
 
 class Segment(NamedTuple):
@@ -53,6 +67,42 @@ class Image:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self.array.astype(dtype or self.array.dtype, copy=bool(copy))
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.array.shape
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.array.dtype
+
+    @property
+    def ndim(self) -> int:
+        return self.array.ndim
+
+    def __getitem__(self, index: Any) -> Any:
+        """Slices, and single sections or channels, give an Image in its place. Other indices give what NumPy gives."""
+        pixels = self.array[index]
+        parts = list(index) if isinstance(index, tuple) else [index]
+        if not all(
+            part is Ellipsis or (isinstance(part, slice | Integral) and type(part) is not bool) for part in parts
+        ):
+            return pixels
+        gap = parts.index(Ellipsis) if Ellipsis in parts else len(parts)
+        parts[gap : gap + 1] = [slice(None)] * (self.ndim - len(parts) + (gap < len(parts)))
+        axes = self.axes or guess_axes(self.shape, "the image", len(self.classes) or None)
+        kept = "".join(axis for axis, part in zip(axes, parts, strict=True) if isinstance(part, slice))
+        if "x" not in kept or "y" not in kept:
+            return pixels
+        taken = {axis: range(length)[part] for axis, length, part in zip(axes, self.shape, parts, strict=True)}
+        runs = {axis: run if isinstance(run, range) else range(run, run + 1) for axis, run in taken.items()}
+        corner, steps = zip(
+            *((run.start, run.step) for run in (runs.get(axis, range(1)) for axis in "xyz")), strict=True
+        )
+        x, y, z = (size * abs(step) for size, step in zip(self.voxel_size, steps, strict=True))
+        geometry = (self.geometry or Geometry.plain(self.voxel_size)).cut(corner, steps)
+        classes = [self.classes[channel] for channel in runs.get("c", range(1))] if self.classes else []
+        return Image(pixels, kept, (x, y, z), geometry, classes, self.segments)
+
 
 class Shape(NamedTuple):
     size: tuple[int, ...]
@@ -74,6 +124,28 @@ class Source(NamedTuple):
     fetch: Callable[[Box], tuple[np.ndarray, Box]]
     #: Whether fetching costs no memory.
     resident: bool = False
+    classes: Sequence[int] = ()
+    segments: Sequence[Segment] = ()
+    geometry: Geometry | None = None
+
+
+class Output(NamedTuple):
+    """A result, as the engine describes it."""
+
+    shape: tuple[int, ...]  # z, y, x and channel.
+    dtype: np.dtype
+    corner: Sequence[int]  # Within its input: x, y, z.
+    classes: Sequence[int]
+    segments: Sequence[Segment]
+
+    @classmethod
+    def of(cls, fields: tuple[Any, ...]) -> "Output":
+        shape, dtype, corner, classes, segments = fields
+        return cls(shape, np.dtype(dtype), corner, classes, [*map(Segment._make, segments)])
+
+    @property
+    def channels(self) -> int:
+        return self.shape[-1]
 
 
 def size_of(box: Box) -> tuple[int, ...]:

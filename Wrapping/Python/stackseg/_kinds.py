@@ -2,16 +2,32 @@
 
 import sys
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._errors import Error
-from ._images import UNKNOWN_SIZE, Geometry, Image, Segment, Source, Triple, Volume, guess_axes, rearrange, result_axes
+from ._images import (
+    NANOMETRES_PER_MILLIMETRE,
+    UNKNOWN_SIZE,
+    Geometry,
+    Image,
+    Segment,
+    Source,
+    Triple,
+    Volume,
+    guess_axes,
+    rearrange,
+    result_axes,
+)
+from ._messages import Error
+from ._options import Spacing
 
 Corner = Sequence[int]  # Of a result within its input: x, y, z.
-NANOMETRES_PER_MILLIMETRE = 1e6
+
+# No microscope has finer voxels, in nanometres. Such numbers are in another unit.
+FINEST_VOXEL = 0.005
 
 
 class Given:
@@ -19,6 +35,7 @@ class Given:
 
     classes: Sequence[int] = ()
     segments: Sequence[Segment] = ()
+    geometry: Geometry | None = None
     #: The voxel size that the user gave in place of the image's own.
     override: Triple = UNKNOWN_SIZE
     volume: Volume
@@ -47,25 +64,21 @@ class Given:
         axes = result_axes(self.volume.axes, pixels.shape[-1])
         return self.dress(rearrange(pixels, "zyxc", axes), axes, corner, **meaning)
 
-    def companion(self, image: Any, name: str) -> Source | None:
-        """Labels or a mask, which have this image's axes without its channels."""
-        return None if image is None else take(image, name, like=self.volume.axes.replace("c", "")).volume.source()
+    def source(self) -> Source:
+        return self.volume.source()._replace(classes=list(self.classes), segments=self.segments, geometry=self.geometry)
 
 
 class _GivenImage(Given):
     def open(self, name: str) -> tuple[Any, str | None, Triple]:
-        self.classes, self.segments = self.image.classes, self.image.segments
+        self.classes, self.segments, self.geometry = self.image.classes, self.image.segments, self.image.geometry
         return self.image.array, self.image.axes, self.image.voxel_size
 
     def dress(self, array: np.ndarray, axes: str, corner: Corner, **meaning: Any) -> Any:
         geometry = self.image.geometry
         if geometry is None and any(corner):
-            spacing = [size / NANOMETRES_PER_MILLIMETRE or 1 for size in self.volume.voxel_size]
-            geometry = Geometry(spacing, [0, 0, 0], np.eye(3).tolist(), NANOMETRES_PER_MILLIMETRE)
+            geometry = Geometry.plain(self.volume.voxel_size)
         if geometry is not None:
-            spacing = self.spacing(geometry.spacing, geometry.unit)
-            shift = np.multiply(corner, spacing) @ np.asarray(geometry.direction)
-            geometry = geometry._replace(spacing=spacing, origin=(geometry.origin + shift).tolist())
+            geometry = geometry._replace(spacing=self.spacing(geometry.spacing, geometry.unit)).cut(corner)
         lists = {name: list(values) for name, values in meaning.items()}
         return Image(array, axes, self.volume.voxel_size, geometry, **lists)
 
@@ -88,6 +101,10 @@ def _placed(result: Any, given: Given, first_index: Corner) -> Any:
 
 class _GivenITK(Given):
     def open(self, name: str) -> tuple[Any, str | None, Triple]:
+        if not hasattr(self.image, "GetBufferedRegion"):
+            self.filter, self.image = self.image, self.image.GetOutput()  # An output doesn't keep its filter alive.
+        if source := self.image.GetSource():
+            source.UpdateLargestPossibleRegion()
         array = sys.modules["itk"].array_view_from_image(self.image)
         return _open_toolkit_image(np.asarray(array), list(self.image.GetSpacing()), name)
 
@@ -119,14 +136,31 @@ def _kind_of(image: Any) -> type[Given]:
         return _GivenImage
     if isinstance(image, getattr(sys.modules.get("SimpleITK"), "Image", ())):
         return _GivenSimpleITK
-    return _GivenITK if "itk" in sys.modules and hasattr(image, "GetBufferedRegion") else Given
+    of_itk = hasattr(image, "GetBufferedRegion") or hasattr(image, "UpdateLargestPossibleRegion")
+    return _GivenITK if "itk" in sys.modules and of_itk else Given
 
 
-def with_spacing(voxel_size: Triple, spacing: str | None) -> Triple:
+def _voxel_size_of(spacing: Spacing) -> Triple:
+    if isinstance(spacing, str):
+        return _core.parse_voxel_size(spacing)
+    forms = '"4x4x50nm", (4, 4, 50) in nanometres or (0.2, 0.2, "um")'
+    parts: list[Any] = list(spacing) if np.iterable(spacing) else []
+    unit = _core.nanometres_in(parts.pop()) if parts and isinstance(parts[-1], str) else 1
+    if len(parts) not in (2, 3) or not all(isinstance(part, Real) for part in parts):
+        raise TypeError(f"spacing must be the voxel size along x, y and z, as in {forms}, not {spacing!r}.")
+    x, y, z = (float(part) * unit for part in [*parts, 0][:3])
+    if not unit or not all(size == 0 or FINEST_VOXEL <= size < np.inf for size in (x, y, z)):
+        raise Error(f"spacing={spacing!r} is no voxel size. Give it as in {forms}.")
+    if x != y == z != 0:
+        raise Error(
+            f'spacing={spacing!r} seems to run z, y, x. Give x first, or if it is first, "{x:g}x{y:g}x{z:g}nm".'
+        )
+    return x, y, z
+
+
+def with_spacing(voxel_size: Triple, spacing: Spacing | None) -> Triple:
     """Overrides the axes that `spacing` gives."""
-    if not isinstance(spacing, str | None):
-        raise TypeError(f'spacing must be text with a unit, as in "4x4x50nm" (x, y, z) or "0.2um", not {spacing!r}.')
-    x, y, z = UNKNOWN_SIZE if spacing is None else _core.parse_voxel_size(spacing)
+    x, y, z = UNKNOWN_SIZE if spacing is None else _voxel_size_of(spacing)
     return x or voxel_size[0], y or voxel_size[1], z or voxel_size[2]
 
 
@@ -134,7 +168,7 @@ def take(
     image: Any,
     name: str,
     axes: str | None = None,
-    spacing: str | None = None,
+    spacing: Spacing | None = None,
     *,
     channels: int | None = None,
     like: str | None = None,
@@ -155,6 +189,12 @@ def take(
     given.override = with_spacing(UNKNOWN_SIZE, spacing)
     given.volume = Volume(data, axes, name, with_spacing(voxel_size, spacing))
     return given
+
+
+def take_each(image: Any, name: str, axes: str | None, spacing: Spacing | None, **hints: Any) -> Given | list[Given]:
+    """Takes one image, or each of a list."""
+    taken = [take(one, name + suffix, axes, spacing, **hints) for suffix, one in several(name, image)]
+    return taken if isinstance(image, list | tuple) else taken[0]
 
 
 def several(name: str, first: Any, *others: Any) -> list[tuple[Any, ...]]:

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from numbers import Integral
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -12,8 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
-from ._errors import Error
 from ._images import dense
+from ._messages import Error
 
 
 def _as_row(table: np.ndarray, dtype: str) -> np.ndarray:
@@ -69,8 +69,8 @@ class LDNNClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _threads(self) -> dict[str, Any]:
-        return {"threads": min(effective_n_jobs(self.n_jobs), _core.default_threads())}
+    def _threads(self) -> int:
+        return min(effective_n_jobs(self.n_jobs), _core.default_threads())
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> LDNNClassifier:
         """Learns from a table with a row for each sample."""
@@ -79,7 +79,7 @@ class LDNNClassifier(ClassifierMixin, BaseEstimator):
         classes, indices = np.unique(labels, return_inverse=True)
         if not 2 <= len(classes) <= _core.max_classes:
             raise Error(f"y has {len(classes)} class(es), but an LDNN takes from 2 to {_core.max_classes}.")
-        options = self.get_params() | self._threads()
+        options = self.get_params() | {"threads": self._threads()}
         del options["n_jobs"]
         state = options.pop("random_state")
         options["seed"] = state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1)

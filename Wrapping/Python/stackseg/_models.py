@@ -2,24 +2,10 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Any, ClassVar, NamedTuple
-
-import numpy as np
-from numpy.typing import DTypeLike
+from typing import Any, ClassVar
 
 from . import _core
-from ._errors import Error
-from ._images import Segment, Shape
 from ._options import Path
-
-
-class Output(NamedTuple):
-    """One of the images that a model gives."""
-
-    dtype: np.dtype
-    channels: int = 1
-    classes: tuple[int, ...] = ()
-    segments: tuple[Segment, ...] = ()
 
 
 class Model:
@@ -27,13 +13,12 @@ class Model:
 
     #: The names of its outputs. The first is the default.
     outputs: ClassVar[tuple[str, ...]]
-    _decode: ClassVar[Any]
 
-    def __init__(self, engine: Any, report: dict[str, Any] | None = None) -> None:
+    def __init__(self, engine: _core.Predictor, report: dict[str, Any] | None = None) -> None:
         self._engine = engine
-        #: What `stackseg info --json` says of it.
+        #: What `stackseg info` says of it.
         self.info: dict[str, Any] = json.loads(engine.describe())
-        #: How it came about, as the command line reports it with --json. Files don't keep this.
+        #: How it came about, as the command reports it in JSON. Files don't keep this.
         self.report = report
 
     def save(self, path: Path, *, overwrite: bool = False) -> None:
@@ -45,17 +30,13 @@ class Model:
     @property
     def channels(self) -> int:
         """Of the images that it takes."""
-        return self.info.get("channels") or self.info["image_channels"] or self.info["given_features"]
+        return self._engine.channels()
 
-    def _output(self, name: str, dtype: DTypeLike, shape: Shape) -> Output:
-        if name not in self.outputs:
-            raise Error(f"this model gives {', '.join(self.outputs)}, but no {name!r}.")
-        if np.dtype(dtype).name not in ("uint8", "uint16", "float32"):
-            raise Error(f"dtype must be uint8, uint16 or float32, not {np.dtype(dtype)}.")
-        return self._describe_output(name, np.dtype(np.dtype(dtype).name), shape)
+    def predict(self, image: Any, output: Any = None, **options: Any) -> Any:
+        """The same as `stackseg.predict(model, image, ...)`."""
+        from ._prediction import predict  # That module needs this one.
 
-    def _describe_output(self, name: str, dtype: np.dtype, shape: Shape) -> Output:
-        raise NotImplementedError
+        return predict(self, image, output, **options)
 
     def __bytes__(self) -> bytes:
         return self._engine.encode()
@@ -64,7 +45,7 @@ class Model:
         return bytes(self), self.report
 
     def __setstate__(self, state: tuple[bytes, dict[str, Any] | None]) -> None:
-        Model.__init__(self, type(self)._decode(state[0], "the pickled model"), state[1])
+        Model.__init__(self, _core.Predictor.decode(state[0], "the pickled model"), state[1])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and bytes(self) == bytes(other)
@@ -80,36 +61,24 @@ class CHMModel(Model):
     """A cascade that `train` learnt from labels."""
 
     __module__ = "stackseg"  # Pickles name it, and must outlast the private modules.
-    outputs = ("probability", "labels", "uncertainty")
-    _decode = _core.Cascade.decode
-
-    def _describe_output(self, name: str, dtype: np.dtype, shape: Shape) -> Output:
-        if name == "probability" and self.info["foreground"] is None:
-            return Output(dtype, len(self.info["label_values"]), tuple(self.info["label_values"]))
-        if name == "labels":
-            segments = tuple(map(Segment._make, self._engine.segments()))
-            return Output(np.dtype(self._engine.label_type()), segments=segments)
-        return Output(dtype)
+    outputs = tuple(_core.Predictor.outputs_of("chm"))
 
 
 class ClusterModel(Model):
     """Clusters that `fit_clusters` found."""
 
     __module__ = "stackseg"
-    outputs = ("labels", "membership", "typicality", "product", "superpixels")
-    _decode = _core.Clusters.decode
+    outputs = tuple(_core.Predictor.outputs_of("pflicm"))
 
-    def _describe_output(self, name: str, dtype: np.dtype, shape: Shape) -> Output:
-        numbers = tuple(range(1, self.info["clusters"] + 1))
-        if name == "labels":
-            return Output(np.dtype("uint8"), segments=tuple(Segment(number, f"Cluster {number}") for number in numbers))
-        if name == "superpixels":
-            return Output(np.dtype("uint32" if self._engine.superpixel_count(shape) < 2**32 else "uint64"))
-        return Output(dtype, len(numbers), numbers)
+
+def require_model(model: object) -> Model:
+    if not isinstance(model, Model):
+        raise TypeError(f"model must come from train(), fit_clusters() or load(), but is a {type(model).__name__}.")
+    return model
 
 
 def load(path: Path) -> Model:
     """Reads a CHM model or a cluster fit, saved here or by the command line."""
     os.stat(path)  # For the usual FileNotFoundError.
-    kind = ClusterModel if _core.document_kind(path) == "pflicm" else CHMModel
-    return kind(kind._decode(_core.read_document(path), os.fsencode(path)))
+    engine = _core.Predictor.load(path)
+    return (ClusterModel if engine.kind() == "pflicm" else CHMModel)(engine)

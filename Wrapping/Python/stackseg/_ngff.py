@@ -9,8 +9,8 @@ from ome_zarr_models.v05.multiscales import Multiscale as Multiscale05
 from pydantic import ValidationError
 
 from . import _core
-from ._errors import Error
 from ._images import Triple
+from ._messages import Error
 from ._options import Path
 
 

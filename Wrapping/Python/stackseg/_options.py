@@ -1,78 +1,64 @@
-"""Keyword arguments that go to the engine, which holds their defaults and checks them."""
+"""Keyword arguments go to the engine's tables of options, which hold their defaults and check them."""
 
+import functools
 import os
+import textwrap
 from collections.abc import Callable, Sequence
-from typing import Literal, TypeAlias, TypedDict
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._messages import Message, Spelling, spelled
 
 Path: TypeAlias = str | os.PathLike[str]
 
 #: Hears what share of a job is done, from 0 to 1. An exception from it ends the job.
 Progress: TypeAlias = Callable[[float], object]
 
+#: A voxel size: "4x4x50nm", (4, 4, 50) in nanometres, or (0.2, 0.2, "um"). All run x, y, z.
+Spacing: TypeAlias = str | Sequence[float | str]
 
-class Resources(TypedDict, total=False):
-    threads: int | None
-    memory: int | str | None
-
-
-class LabelRules(TypedDict, total=False):
-    foreground: int | None
-    unlabelled: int | Literal["none"] | None
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class TrainingOptions(Resources, LabelRules, total=False):
-    preset: Literal["fast", "accurate", "paper"]
-    dimensions: Literal[2, 3, "sections"] | None
-    symmetry: Literal["all", "mirror", "none"] | None
-    stages: int | None
-    levels: int | None
-    groups: int | None
-    group_size: int | None
-    features: str | None
-    min_gain: float
-    seed: int
+class Row(NamedTuple):
+    """One option."""
+
+    name: str
+    keyword: str
+    role: str  # "image", "labels" or "model" for an input; "output"; "switch", "region" or any other "value".
+    words: list[str]
+    help: Message
+    default: str
+
+    def describe(self, spelling: Spelling = _core.spell_as_keyword) -> str:
+        return spelled(self.help, spelling) + (f" (default: {self.default})" if self.default else "")
 
 
-class PredictionOptions(Resources, total=False):
-    resample: bool
-    ignore_spacing: bool
+@functools.cache
+def rows_of(job: str) -> dict[str, Row]:
+    return {row.keyword: row for row in map(Row._make, _core.job_options(job))}
 
 
-class FeatureOptions(Resources, total=False):
-    features: str | None
-    dimensions: Literal[2, 3] | None
+def type_name(dtype: DTypeLike) -> str:
+    return np.dtype(dtype).name
 
 
-class ClusterOptions(FeatureOptions, total=False):
-    method: Literal["pflicm", "flicm", "pfcm", "fcm", "kmeans"]
-    select: Literal["auto", "xb", "vxb", "none"]
-    tune: Literal["xb", "vxb"] | None
-    feature_sizes: Sequence[int]
-    superpixel_size: int
-    sample_size: int
-    most_clusters: int
-    compactness: float
-    window: int
-    sweeps: int
-    a: float
-    b: float
-    m: float
-    q: float
-    tolerance: float
-    iterations: int
-    starts: int
-    seed: int
+def lists_options(job: str, *, without: Sequence[str] = ()) -> Callable[[Function], Function]:
+    """Ends a function's docstring with the job's options that aren't its own arguments."""
 
+    def extend(function: Function) -> Function:
+        code = function.__code__
+        own = {*code.co_varnames[: code.co_argcount + code.co_kwonlyargcount], *without}
+        lines = ["", "    Options:"]
+        for row in rows_of(job).values():
+            if row.keyword not in own and row.role != "output":
+                words = f" [{', '.join(row.words)}]" if row.words else ""
+                text = f"{row.keyword}{words}: {row.describe()}."
+                lines += textwrap.wrap(text, 120, initial_indent=" " * 8, subsequent_indent=" " * 12)
+        function.__doc__ = "\n".join([(function.__doc__ or "").rstrip(), *lines])
+        return function
 
-class EvaluationOptions(Resources, LabelRules, total=False):
-    kind: Literal["mask", "classes", "clusters", "cells"] | None
-    classes: Sequence[int] | None
-
-
-class CellOptions(Resources, total=False):
-    foreground: int | None
-    classes: Sequence[int] | None
-    threshold: float
-    smoothing: float
-    min_size: int
-    dimensions: Literal[2, 3] | None
+    return extend

@@ -1,81 +1,31 @@
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from collections.abc import Sequence
+from typing import Any, TypeVar, overload
 
-import numpy as np
 from numpy.typing import DTypeLike
 
-from ._errors import Error
-from ._images import Box, Source, Volume, size_of
-from ._kinds import Given, take
-from ._models import Model
-from ._options import PredictionOptions, Progress
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from ._images import Box
+from ._jobs import Outcome, run
+from ._kinds import take
+from ._models import Model, require_model
+from ._options import Progress, Spacing, lists_options, type_name
 
 AnyImage = TypeVar("AnyImage")
 Names = tuple[str, ...] | list[str]
 
 
 def output_names(model: Model, output: str | Sequence[str] | None) -> Sequence[str]:
-    if not isinstance(model, Model):
-        raise TypeError(f"model must come from train(), fit_clusters() or load(), but is a {type(model).__name__}.")
-    return model.outputs[:1] if output is None else [output] if isinstance(output, str) else output
+    outputs = require_model(model).outputs
+    names = outputs[:1] if output is None else [output] if isinstance(output, str) else output
+    for name in names:
+        model._engine.require_output(name)
+    return names
 
 
-def segment(
-    model: Model,
-    image: Source,
-    mask: Source | None,
-    box: Box,
-    names: Sequence[str],
-    dtype: DTypeLike,
-    options: Mapping[str, Any],
-    progress: Progress | None = None,
-) -> dict[str, np.ndarray]:
-    """The named outputs over a box, with the engine's axes."""
-    outputs = {name: model._output(name, dtype, image.shape) for name in names}
-    arrays = {name: np.empty((*size_of(box), output.channels), output.dtype) for name, output in outputs.items()}
-    model._engine.segment(image, mask, box, arrays, options, progress)
-    return arrays
-
-
-def _box_of(region: slice | Box | None, volume: Volume) -> Box:
-    slices = () if region is None else region if isinstance(region, tuple) else (region,)
-    spatial = [axis for axis in volume.axes if axis in "zyx"]
-    if len(slices) > len(spatial) or not all(isinstance(span, slice) and span.step in (None, 1) for span in slices):
-        raise Error(f"region must be slices without steps along {', '.join(spatial)}, as in np.s_[10:20, :512].")
-    spans = dict(zip(spatial, slices, strict=False))
-    lengths = zip("zyx", volume.shape.size, strict=True)
-    box = tuple(slice(*spans.get(axis, slice(None)).indices(length)) for axis, length in lengths)
-    if min(size_of(box)) < 1:
-        raise Error(f"the region holds no voxel of {volume.name}, whose shape is {volume.data.shape}.")
-    return box
-
-
-def apply(
-    model: Model,
-    given: Given,
-    mask: Source | None,
-    box: Box,
-    output: str | Sequence[str] | None,
-    dtype: DTypeLike,
-    options: Mapping[str, Any],
-    progress: Progress | None,
-) -> Any:
-    """One output, or a tuple of several, as images of the given kind."""
-    names = output_names(model, output)
-    arrays = segment(model, given.volume.source(), mask, box, names, dtype, options, progress)
-    corner = [span.start for span in reversed(box)]
-    outputs = [(arrays[name], model._output(name, dtype, given.volume.shape)) for name in names]
-    results = [given.result(array, corner, classes=each.classes, segments=each.segments) for array, each in outputs]
-    return results[0] if isinstance(output, str | None) else tuple(results)
-
-
-def feature_source(given: Given, feature_image: Any, name: str = "the feature image") -> Source:
-    return take(feature_image, name, like=given.volume.axes).volume.source()
+def chosen(outcome: Outcome, output: str | Sequence[str]) -> Any:
+    """One result, or a tuple of several."""
+    return outcome.images[output][0] if isinstance(output, str) else tuple(outcome.images[name][0] for name in output)
 
 
 @overload
@@ -89,12 +39,13 @@ def predict(
     region: slice | Box | None = ...,
     feature_image: Any = ...,
     axes: str | None = ...,
-    spacing: str | None = ...,
+    spacing: Spacing | None = ...,
     progress: Progress | None = ...,
-    **options: Unpack[PredictionOptions],
+    **options: Any,
 ) -> AnyImage: ...
 @overload
 def predict(model: Model, image: AnyImage, output: Names, **options: Any) -> tuple[AnyImage, ...]: ...
+@lists_options("predict")
 def predict(
     model: Model,
     image: Any,
@@ -105,11 +56,11 @@ def predict(
     region: slice | Box | None = None,
     feature_image: Any = None,
     axes: str | None = None,
-    spacing: str | None = None,
+    spacing: Spacing | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Any:
-    """Segments an image, like `stackseg predict`, or with a ClusterModel like `stackseg cluster --model`.
+    """Segments an image, like `stackseg predict`.
 
     Args:
         model: From `train`, `fit_clusters` or `load`.
@@ -121,15 +72,11 @@ def predict(
         region: Only this part, as in `np.s_[10:20, :512]`. It gets the values that it has in the whole.
         feature_image: For a fit that was made on an image and a feature image together.
         axes, spacing, progress: As for `train`.
-        **options: `threads` and `memory`. For a CHMModel whose pixel size is not the image's, `resample=True` or
-            `ignore_spacing=True`.
 
     Returns:
         An image of the same kind and geometry, or a tuple of them. Several channels make an axis of their own.
     """
-    output_names(model, output)
+    names = output_names(model, output)
     given = take(image, "the image", axes, spacing, channels=model.channels)
-    if feature_image is not None:
-        options["feature_image"] = feature_source(given, feature_image)
-    box = _box_of(region, given.volume)
-    return apply(model, given, given.companion(mask, "the mask"), box, output, dtype, options, progress)
+    options.update(model=model, mask=mask, dtype=type_name(dtype), region=region, feature_image=feature_image)
+    return chosen(run("predict", "image", given, options, names, progress), names[0] if output is None else output)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import pathlib
+from collections.abc import Iterable
 from typing import Any
 
 import numcodecs
@@ -11,13 +12,13 @@ import zarr
 from zarr.codecs import ZstdCodec
 
 from . import _core
-from ._blocks import Job, Statistics, Survey
-from ._errors import Error
-from ._images import Box, Volume, index_of, rearrange
+from ._blocks import Block, Job, Statistics, Survey, gather
+from ._images import Volume, index_of, rearrange
+from ._messages import Error, Note, Option, Part, switch
 
 LEDGER = "finished_blocks"
 DIGEST_BYTES = 32
-START_AGAIN = "Choose another name, or start again with --overwrite."
+START_AGAIN = ("Choose another name, or start again with ", switch("overwrite"), ".")
 
 
 def _existing(store: str) -> dict[str, Any] | None:
@@ -53,6 +54,9 @@ class Result:
             "output": job.name,
             "type": job.output.dtype.name,
             "classes": job.output.classes,
+            "choice of options": {
+                key: value for key, value in job.options.items() if value and key not in ("memory", "dtype")
+            },
             "block": block,
             "simd": job.simd,
             "version": _core.version,
@@ -69,13 +73,14 @@ class Result:
             mode: Any = "w-" if earlier is None else "w"
             group = zarr.open_group(self.store, mode=mode, zarr_format=zarr_format, attributes=notes)
         elif earlier.get("complete"):
-            raise Error.from_engine(f"{self.store} already exists, and is complete. {START_AGAIN}")
+            raise Error(f"{self.store} already exists, and is complete. ", *START_AGAIN)
         elif changed := [key for key, value in self.note.items() if earlier.get(key) != value]:
-            name, way_out = changed[0], START_AGAIN
+            name = changed[0]
+            way_out: tuple[Part, ...] = START_AGAIN
             if name in ("simd", "type", "block"):
                 value = "x".join(map(str, earlier[name][::-1])) if name == "block" else earlier[name]
-                way_out = f"To resume it, give --{name} {value}."
-            raise Error.from_engine(f"{self.store} was begun with another {name}. {way_out}")
+                way_out = ("To resume it, give ", Option(name, value), ".")
+            raise Error(f"{self.store} was begun with another {name}. ", *way_out)
         else:
             group = zarr.open_group(self.store, mode="r+")
 
@@ -109,29 +114,30 @@ class Result:
     def measure(self, survey: Survey) -> Statistics:
         return self.job.measure(survey, [self.image.read(box) for box in survey.boxes()])
 
-    def _read(self, input_box: Box, measured: list[Statistics]) -> tuple[np.ndarray, Statistics, bytes]:
-        pixels, statistics = self.image.read(input_box), self.job.gather(input_box, measured)
-        digest = hashlib.sha256(json.dumps([self.note, statistics]).encode())
+    def _read(self, block: Block, measured: Iterable[Statistics]) -> tuple[np.ndarray, Statistics, bytes]:
+        pixels, statistics = self.image.read(block.input_box), gather(block, measured)
+        digest = hashlib.sha256(json.dumps([self.note, *statistics.items()]).encode())
         digest.update(pixels.data)
         return pixels, statistics, digest.digest()
 
-    def verify(self, digest: bytes, input_box: Box, *measured: Statistics) -> None:
-        if self._read(input_box, list(measured))[2] != digest:
-            raise Error.from_engine(f"{self.store} was begun with another input than {self.image.name}. {START_AGAIN}")
+    def verify(self, digest: bytes, block: Block, *measured: Statistics) -> None:
+        if self._read(block, measured)[2] != digest:
+            raise Error(f"{self.store} was begun with another input than {self.image.name}. ", *START_AGAIN)
 
     def replaces_another(self) -> bool:
         return _existing(self.store) is not None
 
-    def rehearse(self, box: Box, input_box: Box, *measured: Statistics) -> None:
-        self.job.segment(box, input_box, *self._read(input_box, list(measured))[:2])
+    def rehearse(self, block: Block, *measured: Statistics) -> None:
+        self.job.segment(block, *self._read(block, measured)[:2])
 
-    def fill(self, number: int, box: Box, input_box: Box, *measured: Statistics) -> None:
-        pixels, statistics, digest = self._read(input_box, list(measured))
-        answers = self.job.segment(box, input_box, pixels, statistics)
+    def fill(self, number: int, block: Block, *measured: Statistics) -> list[Note]:
+        pixels, statistics, digest = self._read(block, measured)
+        answers, notes = self.job.segment(block, pixels, statistics)
         if _existing(self.store) != self.note:  # Tasks of a stopped job run to their end.
             raise Error(f"another job has taken over {self.store}.")
-        self.array[index_of(box, self.axes)] = rearrange(answers, "zyxc", self.axes)
+        self.array[index_of(block.box, self.axes)] = rearrange(answers, "zyxc", self.axes)
         self.ledger[number] = np.frombuffer(digest, np.uint8)
+        return notes
 
     def complete(self, attributes: dict[str, Any]) -> None:
         """Only now does it become an OME-Zarr image, so that no viewer takes a part for the whole."""

@@ -4,12 +4,25 @@ import argparse
 import json
 import signal
 import sys
+import warnings
 from typing import Any
 
-from . import CHMModel, ClusterModel, Error, load, pin_simd
+from . import CHMModel, ClusterModel, Error, ResultWarning, _core, load, pin_simd
+from ._messages import spelled
+from ._options import Row
 
 OUTPUTS = dict.fromkeys(CHMModel.outputs + ClusterModel.outputs)
-SHARED_OPTIONS = ("scheduler", "workers", "level", "spacing", "ignore_spacing", "block", "memory", "overwrite")
+SHARED_OPTIONS = ("scheduler", "workers", "level", "spacing", "block", "memory", "overwrite")
+ENGINE_OPTIONS = [row for row in map(Row._make, _core.block_options()) if row.name not in ("threads", "memory")]
+
+
+def as_flag(name: str, value: str = "", is_switch: bool = False) -> str:
+    return f"--{name} {value}".rstrip()
+
+
+def _words_of(problem: BaseException | str) -> str:
+    message = problem.message if isinstance(problem, Error | ResultWarning) else None
+    return " ".join((spelled(message, as_flag) if message else str(problem)).split())
 
 
 def lengths(text: str) -> list[int]:
@@ -31,10 +44,11 @@ def _parser() -> argparse.ArgumentParser:
             command for command, kind in (("predict", CHMModel), ("cluster", ClusterModel)) if name in kind.outputs
         ]
         outputs.add_argument(f"--{name}", metavar="OUT", help=f"as in stackseg {' and '.join(makers)}")
-    add("--type", default="uint8", choices=("uint8", "uint16", "float32"), help="of probabilities and maps")
+    for row in ENGINE_OPTIONS:
+        kind: Any = {"action": "store_true"} if row.role == "switch" else {"choices": row.words or None}
+        add(as_flag(row.name), dest=row.keyword, help=row.describe(as_flag).replace("%", "%%"), **kind)
     add("--level", type=int, default=0, metavar="N", help="of the input's pyramid (default: 0, the finest)")
     add("--spacing", metavar="SIZE", help="voxel size in place of the input's, as in 4x4x50nm")
-    add("--ignore-spacing", action="store_true", help="run the model as it is, whatever the pixel size")
     add("--scheduler", metavar="ADDRESS", help="of a dask.distributed cluster (default: start one on this machine)")
     add("--workers", type=int, metavar="N", help="processes of the local cluster (default: one for each core)")
     add(
@@ -69,9 +83,9 @@ def _run(arguments: dict[str, Any]) -> None:
         arguments["image"],
         arguments[output],
         output,
-        dtype=arguments["type"],
         progress=None if arguments["quiet"] else show,
         **{name: arguments[name] for name in SHARED_OPTIONS},
+        **{row.keyword: arguments[row.keyword] for row in ENGINE_OPTIONS if arguments[row.keyword] is not None},
     )
     resumed = f", of which {summary.resumed_blocks} were done before" if summary.resumed_blocks else ""
     text = f"Segmented {summary.voxels} voxels in {summary.blocks} block(s){resumed}."
@@ -81,15 +95,15 @@ def _run(arguments: dict[str, Any]) -> None:
 def main() -> None:
     arguments = vars(_parser().parse_args())
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As a batch system sends at its time limit.
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {_words_of(message)}\n"
     try:
         _run(arguments)
     except KeyboardInterrupt:
         print("\nstackseg-zarr: interrupted; the same command resumes.", file=sys.stderr)
         sys.exit(130)
     except Exception as error:  # Codecs, file systems and Dask each have kinds of their own.
-        message = getattr(error, "command_message", None) or str(error)
         kind = "" if isinstance(error, Error | OSError) else f"{type(error).__name__}: "
-        sys.exit(f"stackseg-zarr: {kind}{' '.join(message.split())}")
+        sys.exit(f"stackseg-zarr: {kind}{_words_of(error)}")
 
 
 if __name__ == "__main__":

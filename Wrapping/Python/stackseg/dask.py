@@ -11,11 +11,12 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import DataNode, List, Task, TaskRef
 from numpy.typing import DTypeLike
 
-from ._blocks import Job, Statistics, Survey, surveys_for
-from ._errors import Error
+from ._blocks import Block, Job, Statistics, Survey, gather
 from ._images import Box, Volume, dense, intersect, rearrange, relative, result_axes, size_of
 from ._kinds import take
+from ._messages import Error, pass_on
 from ._models import Model
+from ._options import Spacing, type_name
 from ._prediction import output_names
 
 __all__ = ["predict"]
@@ -37,9 +38,8 @@ def _measure(job: Job, survey: Survey, parts: list[np.ndarray]) -> Statistics:
     return job.measure(survey, [dense(part, job.shape.dtype) for part in parts])
 
 
-def _segment(
-    job: Job, box: Box, input_box: Box, boxes: list[Box], chunks: list[Any], measured: list[Statistics]
-) -> Any:
+def _segment(job: Job, block: Block, boxes: list[Box], chunks: list[Any], measured: list[Statistics]) -> Any:
+    input_box = block.input_box
     if boxes == [input_box]:
         pixels = dense(chunks[0], job.shape.dtype)
     else:
@@ -47,7 +47,9 @@ def _segment(
         for chunk_box, chunk in zip(boxes, chunks, strict=True):
             shared = intersect(chunk_box, input_box)
             pixels[relative(shared, input_box)] = chunk[relative(shared, chunk_box)]
-    return job.segment(box, input_box, pixels, job.gather(input_box, measured))
+    answers, notes = job.segment(block, pixels, gather(block, measured))
+    pass_on(notes)
+    return answers
 
 
 def predict(
@@ -57,9 +59,10 @@ def predict(
     *,
     dtype: DTypeLike = "uint8",
     axes: str | None = None,
-    spacing: str | None = None,
+    spacing: Spacing | None = None,
     block: Sequence[int] | None = None,
     memory: int | str | None = None,
+    **options: Any,
 ) -> da.Array:
     """Applies a CHMModel or a ClusterModel to a Dask array with any chunks.
 
@@ -72,6 +75,7 @@ def predict(
         block: The size of the result's chunks along (z,) y and x. The default joins the input's chunks until little
             work goes into halos. It doesn't change the result.
         memory: The engine's working memory in each task; by default a core's share of half the worker's machine.
+        **options: Those of `stackseg.predict` that change the answer, such as `ignore_spacing`, but not `resample`.
     """
     output_names(model, output)
     if not isinstance(image, da.Array):
@@ -79,13 +83,13 @@ def predict(
     if np.isnan(image.shape).any():
         raise Error("the image's chunk sizes are unknown. Call its compute_chunk_sizes() first.")
     volume: Volume = take(image, "the image", axes, spacing, channels=model.channels).volume
-    job = Job(model, volume, output, dtype, memory)
+    job = Job(model, volume, output, {**options, "dtype": type_name(dtype), "memory": memory})
     pixels = rearrange(image, volume.axes).rechunk({3: -1})
     size = job.choose_block(pixels.chunksize, block)
     blocks = job.split(size)
-    surveys, needs = surveys_for(job, (input_box for _, input_box in blocks), pixels.chunksize[0])
+    surveys, needs = job.surveys(blocks, pixels.chunksize[0])
 
-    token = tokenize(bytes(model), pixels, job.name, job.output, job.shape, job.simd, size, memory)
+    token = tokenize(bytes(model), pixels, job.name, job.output, job.shape, job.simd, size, job.options)
     name, job_key, survey_name = (f"stackseg-{role}-{token}" for role in (job.name, "job", "survey"))
     graph: dict[Any, Any] = {job_key: DataNode(job_key, job)}
     arrays = [pixels]
@@ -96,14 +100,12 @@ def predict(
         graph[survey_name, i] = Task((survey_name, i), _measure, TaskRef(job_key), survey, held)
 
     edges = [np.cumsum((0, *lengths)) for lengths in pixels.chunks[:3]]
-    for (box, input_box), need in zip(blocks, needs, strict=True):
-        key = (name, *(span.start // step for span, step in zip(box, size, strict=True)), 0)
-        under = _chunks_under(input_box, edges)
+    for one, need in zip(blocks, needs, strict=True):
+        key = (name, *(span.start // step for span, step in zip(one.box, size, strict=True)), 0)
+        under = _chunks_under(one.input_box, edges)
         chunks = List(*(TaskRef((pixels.name, *index, 0)) for index, _ in under))
         measured = List(*(TaskRef((survey_name, i)) for i in need))
-        graph[key] = Task(
-            key, _segment, TaskRef(job_key), box, input_box, [each for _, each in under], chunks, measured
-        )
+        graph[key] = Task(key, _segment, TaskRef(job_key), one, [each for _, each in under], chunks, measured)
 
     shape = (*job.shape.size, job.output.channels)
     layers = HighLevelGraph.from_collections(name, graph, arrays)

@@ -11,13 +11,13 @@ from distributed import Client, Future, LocalCluster, as_completed
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._blocks import Job, surveys_for
-from ._errors import Error
-from ._images import UNKNOWN_SIZE, Volume
+from ._blocks import Job
+from ._images import Volume
 from ._kinds import with_spacing
+from ._messages import Error, Note, Option, pass_on, spelled
 from ._models import Model
 from ._ngff import Level, locate
-from ._options import Path, Progress
+from ._options import Path, Progress, Spacing, type_name
 from ._resumable import Result
 
 __all__ = ["Summary", "predict"]
@@ -54,15 +54,17 @@ def _connect(scheduler: Client | str | None, workers: int) -> Iterator[Client]:
             yield client
 
 
-def _wait(client: Client, futures: list[Future], heard: Callable[[int], object]) -> None:
+def _wait(client: Client, futures: list[Future], heard: Callable[[int], object]) -> list[Any]:
+    """The results, in no order."""
+    results = []
     try:
         for count, future in enumerate(as_completed(futures, loop=client.loop), 1):
-            if future.status != "finished":
-                future.result()
+            results.append(future.result())
             heard(count)
     finally:
         for future in futures:
             future.release()
+    return results
 
 
 def predict(
@@ -75,12 +77,12 @@ def predict(
     workers: int | None = None,
     dtype: DTypeLike = "uint8",
     level: int = 0,
-    spacing: str | None = None,
-    ignore_spacing: bool = False,
+    spacing: Spacing | None = None,
     block: Sequence[int] | None = None,
     memory: int | str | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
+    **options: Any,
 ) -> Summary:
     """Writes one output of a CHMModel or a ClusterModel as an OME-Zarr image, like `stackseg-zarr`.
 
@@ -88,28 +90,28 @@ def predict(
     the model, the options and the input's pixels are the same.
 
     Args:
-        model, output, dtype, spacing, ignore_spacing, progress: As for `stackseg.predict`, with one output.
+        model, output, dtype, spacing, progress: As for `stackseg.predict`, with one output.
         image, target: Folders, or URLs that fsspec opens, which all workers can reach.
         scheduler: A Client, or a scheduler's address. By default a cluster is started on this machine, for which a
             script needs `if __name__ == "__main__":`.
         workers: The processes of that local cluster; by default one for each core.
         level: Of the input's pyramid; 0 is the finest.
-        block, memory: As for `stackseg.dask.predict`.
+        block, memory, **options: As for `stackseg.dask.predict`.
         overwrite: Starts afresh in place of an earlier result of StackSeg. Nothing else is ever replaced.
     """
     if workers is not None and (workers < 1 or scheduler is not None):
-        raise Error.from_engine("--workers must be at least 1, and goes only with a local cluster.")
+        raise Error(Option("workers"), " must be at least 1, and goes only with a local cluster.")
     store = locate(target)
     if f"{locate(image)}/".startswith(f"{store}/"):
         raise Error(f"{target} is or holds the input. Choose another name for the output.")
     source = Level(image, level)
-    voxel_size = UNKNOWN_SIZE if ignore_spacing else with_spacing(source.voxel_size(), spacing)
+    voxel_size = with_spacing(source.voxel_size(), spacing)
     volume = Volume(source.array, source.axes, str(image), voxel_size)
-    job = Job(model, volume, output, dtype, memory)
+    job = Job(model, volume, output, {**options, "dtype": type_name(dtype), "memory": memory})
     chunk = [dict(zip(source.axes, source.array.chunks, strict=True)).get(axis, 1) for axis in "zyx"]
     size = job.choose_block(chunk, block)
     blocks = job.split(size)
-    surveys, needs = surveys_for(job, (input_box for _, input_box in blocks), chunk[0])
+    surveys, needs = job.surveys(blocks, chunk[0])
     attributes = source.result_attributes(job.name, job.output.channels)
     result = Result(store, job, volume, size, source.result_axes(job.output.channels))
 
@@ -125,18 +127,19 @@ def predict(
         rehearsing = overwrite and result.replaces_another()
         digests = None if rehearsing else open_result(overwrite)
         measured = submit(Result.measure, [(survey,) for survey in surveys])
-        inputs = [(input_box, *(measured[i] for i in need)) for (_, input_box), need in zip(blocks, needs, strict=True)]
+        inputs = [(one, *(measured[i] for i in need)) for one, need in zip(blocks, needs, strict=True)]
         if digests is None:  # The earlier result stays until this job is known to run.
-            _wait(client, submit(Result.rehearse, [(blocks[0][0], *inputs[0])]), lambda _: None)
+            _wait(client, submit(Result.rehearse, inputs[:1]), lambda _: None)
             digests = open_result(overwrite)
         finished = [i for i, digest in enumerate(digests) if digest.any()]
         missing = [i for i, digest in enumerate(digests) if not digest.any()]
         _wait(client, submit(Result.verify, [(digests[i].tobytes(), *inputs[i]) for i in finished]), lambda _: None)
-        _wait(
+        notes: list[list[Note]] = _wait(
             client,
-            submit(Result.fill, [(i, blocks[i][0], *inputs[i]) for i in missing]),
+            submit(Result.fill, [(i, *inputs[i]) for i in missing]),
             lambda count: progress and progress((len(finished) + count) / len(blocks)),
         )
     result.complete(attributes)
+    pass_on({spelled(note[0]): note for each in notes for note in each}.values())
     depth, height, width = job.shape.size
     return Summary(depth * height * width, len(blocks), len(finished))

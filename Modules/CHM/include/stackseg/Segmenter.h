@@ -36,7 +36,12 @@ public:
   std::map<Index, IntensityStatistics> &
   Statistics();
 
-  /** Streams through the sections that InputBox(box) touches but doesn't hold whole, unless that was done before. */
+  /** The sections, or the volume, whose statistics a box needs, that InputBox(box) doesn't hold whole, and that have
+   *  not been measured. */
+  std::vector<Box>
+  UnitsToMeasure(const Box & box) const;
+
+  /** Streams through UnitsToMeasure(box). */
   void
   Measure(PixelSource & image, PixelSource * mask, const Box & box);
 

@@ -3,6 +3,7 @@
 
 #include "stackseg/FeatureStack.h"
 #include "stackseg/Superpixels.h"
+#include "stackseg/VoxelSize.h"
 
 #include <filesystem>
 
@@ -94,8 +95,11 @@ struct ClusterModel
   void
   RequireChannelsOf(const ClusterInput & input) const;
 
-  /** For an image that the fit wasn't made on: also throws if its pixels are of another type and range, or its voxel
-   *  size is off by more than a quarter. */
+  /** Of the fitted images, for RequireVoxelSize(). */
+  Triple
+  VoxelSize() const;
+
+  /** For an image that the fit wasn't made on: also throws if its pixels are of another type and range. */
   void
   RequireSuits(const ClusterInput & input) const;
 

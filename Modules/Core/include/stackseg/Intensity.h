@@ -48,6 +48,10 @@ struct IntensityStatistics
 IntensityStatistics
 MeasureIntensity(PixelSource & image, PixelSource * mask, Index firstSection, Index endSection);
 
+/** The bands that MeasureIntensity() fetches from these whole sections, at most, if there is no mask. */
+std::vector<Box>
+MeasuredBands(const Box & sections);
+
 /** Throws the error for a pixel that is NaN or infinite. */
 [[noreturn]] void
 RefuseNonFinite(const std::string & imageName, const Vec3 & position);

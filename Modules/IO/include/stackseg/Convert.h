@@ -2,7 +2,6 @@
 #define stackseg_Convert_h
 
 #include "stackseg/ImageReader.h"
-#include "stackseg/ImageWriter.h"
 #include "stackseg/Parallel.h"
 
 namespace stackseg
@@ -15,9 +14,13 @@ JoinParts(const std::vector<std::filesystem::path> & parts, const ReadOptions & 
 Index
 CopyingBytes(const ImageInfo & info);
 
-/** Writes all of `region` as the writer's image, reading ahead if ITK allows more than one thread. */
+/** Hands all of `region` to `write` in storage order, as an image of its own, reading ahead if ITK allows more than one
+ * thread. */
 void
-CopyImage(ImageReader & reader, const Box & region, ImageWriter & writer, const Progress & progress = {});
+CopyImage(ImageReader &                                    reader,
+          const Box &                                      region,
+          const std::function<void(const PixelBuffer &)> & write,
+          const Progress &                                 progress = {});
 } // namespace stackseg
 
 #endif

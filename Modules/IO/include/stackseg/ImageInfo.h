@@ -1,14 +1,12 @@
 #ifndef stackseg_ImageInfo_h
 #define stackseg_ImageInfo_h
 
-#include "stackseg/Pixels.h"
+#include "stackseg/VoxelSize.h"
 
 #include <optional>
 
 namespace stackseg
 {
-using Triple = std::array<double, 3>;
-
 constexpr double NanometresPerMillimetre = 1e6;
 
 /** Where voxels lie, in ITK's left-posterior-superior space. Whether a spacing is known, ImageShape::voxelSize says. */
@@ -93,9 +91,9 @@ struct ImageInfo
 Box
 RelativeTo(Box box, const Vec3 & corner);
 
-/** "4×4×50 nm", "0.2×0.2×? µm" or "unknown". */
-std::string
-DescribeVoxelSize(const Triple & nanometres);
+/** In nanometres, with 0 for a spacing of exactly 1, which is what programs write when they don't know. */
+Triple
+VoxelSizeOfMillimetres(const Triple & spacing);
 
 /** Nanometres in "um", "µm", "microns", "Å" and so on. 0 for pixels, inches and whatever is no length. */
 double

@@ -64,10 +64,17 @@ public:
 
   /** The most memory that the reader holds besides the largest box fetched. For a format that can't be streamed, that
    *  includes the whole image. */
-  Index
+  virtual Index
   WorkingBytes() const
   {
     return m_WorkingBytes;
+  }
+
+  /** Whether fetching any box costs no memory. */
+  virtual bool
+  InMemory() const
+  {
+    return false;
   }
 
   /** Closes the file and frees all buffers until the next Fetch. */

@@ -1,32 +1,37 @@
 #ifndef stackseg_ScaledSegmenter_h
 #define stackseg_ScaledSegmenter_h
 
-#include "stackseg/ImageReader.h"
+#include "stackseg/Predictor.h"
 #include "stackseg/Segmenter.h"
 
 namespace stackseg
 {
-/** What to do with an image whose pixel size is not within 20 % of the model's. */
-enum class ScaleRule
-{
-  Refuse,
-  Resample,
-  Ignore
-};
-
-/** The size at which the cascade is to see an image. It is the image's own unless the rule is to resample, both sizes
- *  are known along an axis, and they differ there. Only a 3D model compares z. Throws if the rule is to refuse. */
+/** The size at which the cascade is to see an image: its own, unless it is to be resampled. Throws if its voxel size
+ *  doesn't suit the model, and the settings offer no way out. */
 Vec3
-SizeForModel(const Cascade & cascade, const ImageShape & image, ScaleRule rule);
+SizeForModel(const Cascade & cascade, const ImageShape & image, const PredictionSettings & settings);
 
-/** A Segmenter that sees an image at SizeForModel(), and answers on the image's own grid. */
+/** A Segmenter that sees an image at another size, and answers on the image's own grid. */
 class ScaledSegmenter
 {
 public:
   /** All arguments must outlive it. `mask` may be null. */
-  ScaledSegmenter(const Cascade & cascade, ImageReader & image, ImageReader * mask, ScaleRule rule);
+  ScaledSegmenter(const Cascade & cascade, ImageReader & image, ImageReader * mask, const Vec3 & size);
 
-  /** As Segmenter's, but counting the readers' memory too. */
+  bool
+  Scales() const
+  {
+    return m_ScaledImage != nullptr;
+  }
+
+  /** It works on the grid that the cascade sees. */
+  Segmenter &
+  Inner() const
+  {
+    return *m_Segmenter;
+  }
+
+  /** As Segmenter's, but counting the memory for resampling too. */
   Index
   LeastMemory(const Box & region, const OutputTypes & types) const;
 

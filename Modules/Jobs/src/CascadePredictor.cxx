@@ -1,0 +1,247 @@
+#include "CascadePredictor.h"
+
+#include "ClassNames.h"
+#include "ScaledSegmenter.h"
+#include "stackseg/CascadeSummary.h"
+
+#include <cstring>
+
+namespace stackseg
+{
+namespace
+{
+constexpr std::size_t NumbersPerChannel = sizeof(IntensityStatistics::Channel) / sizeof(float);
+
+/** The structure, each channel's numbers, and then any padding. */
+Prediction::Measurement
+ToNumbers(const IntensityStatistics & statistics)
+{
+  Prediction::Measurement numbers(1 + statistics.channels.size() * NumbersPerChannel, statistics.structure);
+  std::memcpy(&numbers[1], statistics.channels.data(), (numbers.size() - 1) * sizeof(float));
+  numbers.insert(numbers.end(), statistics.padding.begin(), statistics.padding.end());
+  return numbers;
+}
+
+IntensityStatistics
+FromNumbers(const Prediction::Measurement & numbers, std::size_t channels)
+{
+  const std::size_t padding = 1 + channels * NumbersPerChannel;
+  if (numbers.size() < padding)
+  {
+    throw Error("a measurement is not of this image's ", channels, " channels.");
+  }
+  IntensityStatistics statistics;
+  statistics.structure = numbers[0];
+  statistics.channels.resize(channels);
+  std::memcpy(static_cast<void *>(statistics.channels.data()), &numbers[1], (padding - 1) * sizeof(float));
+  statistics.padding.assign(numbers.begin() + static_cast<Index>(padding), numbers.end());
+  return statistics;
+}
+
+/** Of ClassOutputs or OutputTypes. */
+template <typename TOutputs>
+auto &
+Named(TOutputs & outputs, const std::string & name)
+{
+  return name == "probability" ? outputs.probability : name == "labels" ? outputs.labels : outputs.uncertainty;
+}
+
+OutputTypes
+TypesOf(const std::vector<PredictionTarget> & targets)
+{
+  OutputTypes types;
+  for (const PredictionTarget & target : targets)
+  {
+    Named(types, target.name) = target.type;
+  }
+  return types;
+}
+
+class CascadePrediction : public Prediction
+{
+public:
+  CascadePrediction(const Cascade & cascade, PredictionInput input, const PredictionSettings & settings)
+    : m_Input(std::move(input))
+    , m_Segmenter(cascade, *m_Input.image, m_Input.mask.get(), SizeForModel(cascade, m_Input.image->Shape(), settings))
+  {}
+
+  Box
+  InputBox(const Box & region) const override
+  {
+    return m_Segmenter.Inner().InputBox(region);
+  }
+
+  std::vector<Box>
+  UnitsToMeasure(const Box & region) const override
+  {
+    return m_Segmenter.Inner().UnitsToMeasure(region);
+  }
+
+  void
+  Remember(const Box & unit, const Measurement & numbers) override
+  {
+    m_Segmenter.Inner().Statistics()[unit.lo[2]] = FromNumbers(numbers, m_Input.image->Shape().channels);
+  }
+
+  Index
+  LeastMemory(const Box & region, const std::vector<PredictionTarget> & targets) const override
+  {
+    return m_Segmenter.LeastMemory(region, TypesOf(targets));
+  }
+
+  void
+  Run(const Box &                           region,
+      const std::vector<PredictionTarget> & targets,
+      const Budget &                        budget,
+      const Progress &                      progress) override
+  {
+    const bool inPlace = std::all_of(targets.begin(), targets.end(), [](auto & each) { return each.pixels.data; });
+    if (inPlace && !m_Segmenter.Scales() && m_Input.image->InMemory() && (!m_Input.mask || m_Input.mask->InMemory()))
+    {
+      RunInPlace(region, targets, budget, progress);
+      return;
+    }
+    const auto write = [&targets](const ClassOutputs & outputs, const Box & piece) {
+      for (const PredictionTarget & target : targets)
+      {
+        const PixelBuffer & answers = Named(outputs, target.name);
+        target.pixels.data ? CopyPixels(answers, target.pixels, piece) : target.write(answers);
+      }
+    };
+    m_Segmenter.Stream(region, TypesOf(targets), write, budget.Left(LeastMemory(region, targets)), progress);
+  }
+
+private:
+  void
+  RunInPlace(const Box &                           region,
+             const std::vector<PredictionTarget> & targets,
+             const Budget &                        budget,
+             const Progress &                      progress)
+  {
+    ClassOutputs outputs;
+    for (const PredictionTarget & target : targets)
+    {
+      Named(outputs, target.name) = target.pixels;
+    }
+    Segmenter & segmenter = m_Segmenter.Inner();
+    const Box   input = segmenter.InputBox(region);
+    segmenter.Measure(*m_Input.image, m_Input.mask.get(), region);
+    const PixelBuffer mask = m_Input.mask ? m_Input.mask->Fetch(input) : PixelBuffer();
+    const PixelBuffer image = m_Input.image->Fetch(input);
+    budget.Spend([&](const Resources & left) { segmenter.Segment(image, mask, region, outputs, left, progress); });
+  }
+
+  PredictionInput m_Input;
+  ScaledSegmenter m_Segmenter;
+};
+
+class CascadePredictor : public Predictor
+{
+public:
+  CascadePredictor(std::shared_ptr<const Cascade> cascade, Index fileBytes)
+    : m_Cascade(std::move(cascade))
+    , m_FileBytes(fileBytes)
+  {}
+
+  std::string
+  Kind() const override
+  {
+    return "chm";
+  }
+
+  std::shared_ptr<const Cascade>
+  AsCascade() const override
+  {
+    return m_Cascade;
+  }
+
+  std::string
+  Encode() const override
+  {
+    return m_Cascade->Encode();
+  }
+
+  std::string
+  Summary() const override
+  {
+    return stackseg::Summary(*m_Cascade);
+  }
+
+  int
+  Channels() const override
+  {
+    return m_Cascade->channels;
+  }
+
+  const char *
+  WhyStacksMatter() const override
+  {
+    return m_Cascade->dimensions == Dimensions::Two ? nullptr : "this model looks at neighbouring sections";
+  }
+
+  Index
+  WorkingBytes() const override
+  {
+    return 3 * m_FileBytes; // The weights are held as they were read and as the kernels want them.
+  }
+
+  ImageInfo
+  DescribeOutput(const std::string & name, const ImageInfo & part, const Vec3 &, ScalarType mapType) const override
+  {
+    RequireOutput(name);
+    const Classes & classes = m_Cascade->classes;
+    if (name == "labels")
+    {
+      ImageInfo info = part.Like(LabelType(classes.values));
+      info.segments = SegmentsOf(*m_Cascade);
+      return info;
+    }
+    ImageInfo info = part.Like(mapType, name == "probability" ? ProbabilityChannels(classes) : 1);
+    if (name == "probability" && !classes.foreground)
+    {
+      info.channelValues = classes.values;
+    }
+    return info;
+  }
+
+  void
+  RequireSuits(const PredictionInput & input, const PredictionSettings & settings) const override
+  {
+    if (!input.image || input.features)
+    {
+      throw UsageError("a CHM model takes an ", Option("image"), ", and no ", Option("feature-image"), ".");
+    }
+    Segmenter::RequireSuits(*m_Cascade, input.image->Shape());
+    SizeForModel(*m_Cascade, input.image->Shape(), settings);
+  }
+
+  std::unique_ptr<Prediction>
+  Open(const PredictionInput & input, const PredictionSettings & settings, const Notifier &) const override
+  {
+    return std::make_unique<CascadePrediction>(*m_Cascade, input, settings);
+  }
+
+private:
+  std::shared_ptr<const Cascade> m_Cascade;
+  Index                          m_FileBytes;
+};
+} // namespace
+
+std::shared_ptr<Predictor>
+MakeCascadePredictor(std::shared_ptr<const Cascade> cascade, Index fileBytes)
+{
+  return std::make_shared<CascadePredictor>(std::move(cascade), fileBytes);
+}
+
+std::vector<Box>
+Predictor::BoxesToMeasure(const Box & unit)
+{
+  return MeasuredBands(unit);
+}
+
+Prediction::Measurement
+Predictor::Measure(PixelSource & image, const Box & unit)
+{
+  return ToNumbers(MeasureIntensity(image, nullptr, unit.lo[2], unit.hi[2]));
+}
+} // namespace stackseg

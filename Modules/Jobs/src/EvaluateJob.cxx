@@ -1,0 +1,91 @@
+#include "JobContext.h"
+#include "stackseg/Evaluate.h"
+
+namespace stackseg
+{
+namespace
+{
+class EvaluateJob : public Job
+{
+public:
+  EvaluateJob()
+  {
+    OptionTable & table = Options();
+    table.AddPath("truth", OptionType::InputLabels, m_Truth, "True labels; a folder's files pair with the result's")
+      .Required();
+    table.AddPath("probability",
+                  OptionType::InputImage,
+                  m_Probability,
+                  Message("Probability of the ", Option("foreground"), ", or of each class"));
+    table.AddPath("labels", OptionType::InputLabels, m_Labels, "Labels to score").Excludes("probability");
+    table.AddChoice<ResultKind>(
+      "kind",
+      m_Evaluation.kind,
+      { ResultKinds().begin(), ResultKinds().end() },
+      "What the labels hold, if their values don't tell: mask (non-zero is foreground), classes (the truth's values), "
+      "clusters (any values) or cells (object ids). With a probability, cells adds V-Rand and V-Info");
+    AddLabelOptions(table, m_Evaluation.rules);
+    AddClassesOption(table, m_Evaluation.channelValues);
+  }
+
+private:
+  void
+  Work(JobContext & context) override
+  {
+    const bool isProbability = !m_Probability.empty();
+    if (!isProbability && m_Labels.empty())
+    {
+      throw UsageError("give the result to score as ", Option("probability"), " or ", Option("labels"), ".");
+    }
+    InputOptions input;
+    input.image = isProbability ? m_Probability : m_Labels;
+    input.read.content = isProbability ? Content::Image : Content::Labels;
+    InputImages &        results = context.storage.OpenImages(input);
+    const PairedImages & truths = results.Pair(m_Truth);
+    if (truths.Missing() > 0)
+    {
+      context.notes.Inform(truths.Missing(), " of ", truths.Wanted(), " files have no truth and are not scored.");
+    }
+    std::vector<std::size_t> scored;
+    for (std::size_t i = 0; i < results.Count(); ++i)
+    {
+      if (truths.Has(i))
+      {
+        scored.push_back(i);
+      }
+    }
+
+    Index      memoryLeft = 0;
+    const auto open = [&](Index i) -> TruthAndResult {
+      auto result = results.Open(scored.at(i));
+      auto truth = truths.OpenLabels(scored[i], result->Info(), m_Evaluation.rules);
+      memoryLeft = context.budget.Holding(result->WorkingBytes() + truth->WorkingBytes()).Left().memory;
+      return { std::move(truth), std::move(result) };
+    };
+    open(0);
+    m_Evaluation.memory = memoryLeft;
+    if (m_Evaluation.channelValues.empty())
+    {
+      m_Evaluation.channelValues = results.Open(scored[0])->Info().channelValues;
+    }
+    m_Evaluation.progress = context.Stage("Scoring");
+
+    const ScoredImages images{ static_cast<Index>(scored.size()), open, m_Truth.string(), input.image.string() };
+    const Evaluation   evaluation = (isProbability ? EvaluateProbability : EvaluateLabels)(images, m_Evaluation);
+    context.result = Json::parse(ToJson(evaluation));
+    context.summary = Describe(evaluation);
+  }
+
+  std::filesystem::path m_Truth;
+  std::filesystem::path m_Probability;
+  std::filesystem::path m_Labels;
+  EvaluationOptions     m_Evaluation;
+};
+} // namespace
+
+std::unique_ptr<Job>
+MakeEvaluateJob()
+{
+  return std::make_unique<EvaluateJob>();
+}
+} // namespace stackseg

@@ -1,0 +1,225 @@
+#include "stackseg/Document.h"
+#include "stackseg/Predictor.h"
+#include "stackseg/Storage.h"
+
+#include <list>
+
+namespace stackseg
+{
+namespace
+{
+using Path = std::filesystem::path;
+
+class PairedFiles : public PairedImages
+{
+public:
+  PairedFiles(const InputSet & inputs, const Path & path)
+    : m_Inputs(inputs)
+    , m_Companions(inputs.Pair(path))
+  {}
+
+  bool
+  Has(std::size_t i) const override
+  {
+    return !m_Inputs.Separate() || m_Companions.files.empty() || !m_Companions.files[i].empty();
+  }
+
+  std::size_t
+  Wanted() const override
+  {
+    return m_Inputs.Files().size();
+  }
+
+  std::size_t
+  Missing() const override
+  {
+    return m_Companions.Missing();
+  }
+
+  std::unique_ptr<ImageReader>
+  OpenLabels(std::size_t i, const ImageInfo & image, const LabelRules & rules) const override
+  {
+    return m_Inputs.OpenLabels(m_Companions, i, image, rules);
+  }
+
+  std::unique_ptr<ImageReader>
+  Open(std::size_t i, const ImageInfo & image, Content content) const override
+  {
+    return m_Inputs.OpenCompanion(m_Companions, i, image, content);
+  }
+
+private:
+  const InputSet & m_Inputs;
+  Companions       m_Companions;
+};
+
+class OutputFiles : public OutputImages
+{
+public:
+  OutputFiles(const Path & path, const InputSet & inputs, const WriteOptions & options)
+    : m_Path(path)
+    , m_Files(path, inputs, options)
+  {}
+
+  ScalarType
+  StoredType(ScalarType type) const override
+  {
+    return stackseg::StoredType(m_Path, type);
+  }
+
+  void
+  Begin(std::size_t i, const ImageInfo & info) override
+  {
+    m_Writer = &m_Files.Begin(i, info);
+  }
+
+  void
+  Write(const PixelBuffer & pixels) override
+  {
+    m_Writer->Write(pixels);
+  }
+
+  PixelBuffer
+  InPlace() const override
+  {
+    return {};
+  }
+
+  Index
+  WorkingBytes() const override
+  {
+    return m_Writer->WorkingBytes();
+  }
+
+  void
+  Commit()
+  {
+    m_Files.Commit();
+  }
+
+private:
+  Path          m_Path;
+  OutputSet     m_Files;
+  ImageWriter * m_Writer = nullptr;
+};
+
+class InputFiles : public InputImages
+{
+public:
+  explicit InputFiles(const InputOptions & options)
+    : m_Inputs(options)
+  {}
+
+  std::size_t
+  Count() const override
+  {
+    return m_Inputs.Count();
+  }
+
+  void
+  RequireStatedMode(const std::string & because) const override
+  {
+    m_Inputs.RequireStatedMode(because);
+  }
+
+  std::unique_ptr<ImageReader>
+  Open(std::size_t i) const override
+  {
+    return m_Inputs.OpenImage(i);
+  }
+
+  std::unique_ptr<ImageReader>
+  OpenMask(std::size_t i, const ImageInfo & image) const override
+  {
+    return m_Inputs.OpenMask(i, image);
+  }
+
+  const PairedImages &
+  Pair(const Path & path) override
+  {
+    return m_Paired.emplace_back(m_Inputs, path);
+  }
+
+  OutputImages &
+  Claim(const Path & path, const WriteOptions & options) override
+  {
+    return m_Outputs.emplace_back(path, m_Inputs, options);
+  }
+
+  void
+  Commit()
+  {
+    for (OutputFiles & output : m_Outputs)
+    {
+      output.Commit();
+    }
+  }
+
+private:
+  InputSet               m_Inputs;
+  std::list<PairedFiles> m_Paired;
+  std::list<OutputFiles> m_Outputs;
+};
+
+class FileStorage : public Storage
+{
+public:
+  void
+  Protect(const std::vector<Path> & inputs, const std::vector<Path> & outputs) override
+  {
+    RequireDistinct(inputs, outputs);
+  }
+
+  InputImages &
+  OpenImages(const InputOptions & options) override
+  {
+    return m_Images.emplace_back(options);
+  }
+
+  std::shared_ptr<const Predictor>
+  LoadModel(const Path & path) override
+  {
+    return Predictor::Load(path);
+  }
+
+  std::string &
+  ClaimFile(const Path & path, bool overwrite) override
+  {
+    return m_Files.emplace_back(path, overwrite).bytes;
+  }
+
+  void
+  Commit() override
+  {
+    for (InputFiles & images : m_Images)
+    {
+      images.Commit();
+    }
+    for (PendingFile & pending : m_Files)
+    {
+      WriteBytes(pending.file, pending.bytes);
+    }
+  }
+
+private:
+  struct PendingFile
+  {
+    PendingFile(const Path & path, bool overwrite)
+      : file(path, overwrite)
+    {}
+
+    AtomicFile  file;
+    std::string bytes;
+  };
+
+  std::list<InputFiles>  m_Images;
+  std::list<PendingFile> m_Files;
+};
+} // namespace
+
+std::unique_ptr<Storage>
+MakeFileStorage()
+{
+  return std::make_unique<FileStorage>();
+}
+} // namespace stackseg

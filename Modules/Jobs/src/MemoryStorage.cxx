@@ -1,0 +1,205 @@
+#include "stackseg/MemoryStorage.h"
+
+#include "stackseg/Error.h"
+#include "stackseg/SourceReader.h"
+
+namespace stackseg
+{
+namespace
+{
+using Path = std::filesystem::path;
+
+template <typename T>
+const T &
+LookUp(const std::map<Path, T> & held, const Path & key)
+{
+  const auto found = held.find(key);
+  if (found == held.end())
+  {
+    throw Error(key.string(), " is not among the inputs in memory.");
+  }
+  return found->second;
+}
+
+std::unique_ptr<ImageReader>
+OpenHeld(const MemoryImage & image, const Triple & voxelSize = {})
+{
+  ImageInfo info = image.info;
+  info.SetVoxelSize(voxelSize);
+  return image.open ? std::make_unique<SourceReader>(info, image.open(), image.inMemory) : nullptr;
+}
+
+class PairedInMemory : public PairedImages
+{
+public:
+  explicit PairedInMemory(const std::vector<MemoryImage> & images)
+    : m_Images(images)
+  {}
+
+  bool
+  Has(std::size_t i) const override
+  {
+    return m_Images[i].open != nullptr;
+  }
+
+  std::size_t
+  Wanted() const override
+  {
+    return m_Images.size();
+  }
+
+  std::size_t
+  Missing() const override
+  {
+    return std::count_if(m_Images.begin(), m_Images.end(), [](const MemoryImage & image) { return !image.open; });
+  }
+
+  std::unique_ptr<ImageReader>
+  OpenLabels(std::size_t i, const ImageInfo & image, const LabelRules &) const override
+  {
+    return Open(i, image, Content::Labels);
+  }
+
+  std::unique_ptr<ImageReader>
+  Open(std::size_t i, const ImageInfo & image, Content content) const override
+  {
+    auto reader = OpenHeld(m_Images[i]);
+    if (reader && content == Content::Labels)
+    {
+      RequireCovers(reader->Shape(), image.shape);
+    }
+    return reader;
+  }
+
+private:
+  const std::vector<MemoryImage> & m_Images;
+};
+
+class OutputInMemory : public OutputImages
+{
+public:
+  OutputInMemory(const MemoryStorage & storage, Path key)
+    : m_Storage(storage)
+    , m_Key(std::move(key))
+  {}
+
+  ScalarType
+  StoredType(ScalarType type) const override
+  {
+    return type;
+  }
+
+  void
+  Begin(std::size_t i, const ImageInfo & info) override
+  {
+    m_Pixels = m_Storage.allocate(m_Key, i, info);
+  }
+
+  void
+  Write(const PixelBuffer & pixels) override
+  {
+    CopyPixels(pixels, m_Pixels, pixels.box);
+  }
+
+  PixelBuffer
+  InPlace() const override
+  {
+    return m_Pixels;
+  }
+
+  Index
+  WorkingBytes() const override
+  {
+    return 0;
+  }
+
+private:
+  const MemoryStorage & m_Storage;
+  Path                  m_Key;
+  PixelBuffer           m_Pixels;
+};
+
+class InputInMemory : public InputImages
+{
+public:
+  InputInMemory(const MemoryStorage & storage, const InputOptions & options)
+    : m_Storage(storage)
+    , m_Options(options)
+    , m_Images(LookUp(storage.images, options.image))
+    , m_Masks(options.mask.empty() ? nullptr : &AddPaired(options.mask))
+  {}
+
+  std::size_t
+  Count() const override
+  {
+    return m_Images.size();
+  }
+
+  void
+  RequireStatedMode(const std::string &) const override
+  {}
+
+  std::unique_ptr<ImageReader>
+  Open(std::size_t i) const override
+  {
+    return OpenHeld(m_Images[i], m_Options.read.voxelSize);
+  }
+
+  std::unique_ptr<ImageReader>
+  OpenMask(std::size_t i, const ImageInfo & image) const override
+  {
+    return m_Masks ? m_Masks->Open(i, image, Content::Labels) : nullptr;
+  }
+
+  const PairedImages &
+  Pair(const Path & key) override
+  {
+    return AddPaired(key);
+  }
+
+  OutputImages &
+  Claim(const Path & key, const WriteOptions &) override
+  {
+    return m_Outputs.emplace_back(m_Storage, key);
+  }
+
+private:
+  const PairedImages &
+  AddPaired(const Path & key)
+  {
+    const std::vector<MemoryImage> & others = LookUp(m_Storage.images, key);
+    if (others.size() != m_Images.size())
+    {
+      throw UsageError(key.string(),
+                       " must be as many as ",
+                       m_Options.image.string(),
+                       ": ",
+                       m_Images.size(),
+                       ", not ",
+                       others.size(),
+                       ".");
+    }
+    return m_Paired.emplace_back(others);
+  }
+
+  const MemoryStorage &            m_Storage;
+  InputOptions                     m_Options;
+  const std::vector<MemoryImage> & m_Images;
+  std::list<PairedInMemory>        m_Paired;
+  std::list<OutputInMemory>        m_Outputs;
+  const PairedImages *             m_Masks;
+};
+} // namespace
+
+InputImages &
+MemoryStorage::OpenImages(const InputOptions & options)
+{
+  return *m_Opened.emplace_back(std::make_unique<InputInMemory>(*this, options));
+}
+
+std::shared_ptr<const Predictor>
+MemoryStorage::LoadModel(const Path & key)
+{
+  return LookUp(models, key);
+}
+} // namespace stackseg

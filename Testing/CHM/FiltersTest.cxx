@@ -248,6 +248,28 @@ TEST(CHMSegmentationFilter, SeveralClassesNeedAVectorImageAndLabelsAreTheLikelie
   }
 }
 
+TEST(CHMSegmentationFilter, RefusesAnotherPixelSizeUnlessToldToIgnoreIt)
+{
+  Cascade cascade = RandomCascade(Dimensions::Two, 1, 2, 0);
+  cascade.voxelSize = { 4, 4, 50 };
+  const auto model = itk::CHMModel::New();
+  model->SetCascade(cascade);
+  const auto image = ToITK<Stack>(TestImage::Textured({ 31, 17, 2 }, 1, 1));
+  const auto unknown = Whole(image.GetPointer(), model);
+  image->SetSpacing(4.8e-6);
+  EXPECT_EQ(Whole(image.GetPointer(), model), unknown);
+
+  image->SetSpacing(16e-6);
+  const auto filter = Filter::New();
+  filter->SetInput(image);
+  filter->SetModel(model);
+  EXPECT_THAT([&] { filter->Update(); },
+              ::testing::ThrowsMessage<itk::ExceptionObject>(::testing::HasSubstr("SetIgnoreSpacing(true)")));
+  filter->SetIgnoreSpacing(true);
+  filter->Update();
+  EXPECT_EQ(ValuesOf(filter->GetOutput(), image->GetBufferedRegion()), unknown);
+}
+
 TEST(CHMSegmentationFilter, ReportsProgressAndCanBeAbortedAndRerun)
 {
   const auto         model = RandomModel();
@@ -445,6 +467,7 @@ TEST(CHMTrainer, SettingsArePlainPrintedAndModifyOnlyOnAChange)
   EXPECT_SETTING(trainer, AllPixelsLabelled, true, "On");
   EXPECT_SETTING(trainer, Dimensions, "sections", "sections");
   EXPECT_SETTING(trainer, Dimensions, Dimensions::Three, "3");
+  EXPECT_SETTING(trainer, Dimensions, 2, "2");
   EXPECT_SETTING(trainer, NumberOfStages, 3, "3");
   EXPECT_SETTING(trainer, NumberOfLevels, 5, "5");
   EXPECT_SETTING(trainer, NumberOfGroups, 6, "6");
@@ -460,6 +483,7 @@ TEST(CHMSegmentationFilter, SettingsArePlainPrintedAndModifyOnlyOnAChange)
 {
   const auto filter = Filter::New();
   const auto model = RandomModel();
+  EXPECT_SETTING(filter, IgnoreSpacing, true, "On");
   EXPECT_SETTING(filter, MemoryBudget, 12345, "12345");
   ExpectSetting(*filter, Text("Model: ", model.GetPointer()), [&] { filter->SetModel(model); });
   const auto other = Filter::New();

@@ -176,6 +176,10 @@ TEST_F(Filters, AFitIsSavedAndLoadedByName)
   ExpectSetting(*other, "Model: given", [&] { other->LoadModel(folder / "fit.pflicm"); });
   other->Update();
   EXPECT_TRUE(ToPicture(other->GetOutput()).values == ToPicture(pflicm->GetOutput()).values);
+  image->SetSpacing(ImageType::SpacingType(2.0));
+  EXPECT_THROW(other->Update(), itk::ExceptionObject);
+  EXPECT_SETTING(other, IgnoreSpacing, true, "On");
+  EXPECT_NO_THROW(other->Update());
   ExpectSetting(*other, "Model: fitted", [&] { other->UnsetModel(); });
 }
 

@@ -15,7 +15,7 @@ namespace itk
  * which it keeps until the input changes. The result is the same, bit for bit, in any pieces and on any number of
  * threads.
  *
- * The input should have the pixel size that the model was trained at. ITK images carry no unit, so this is not checked.
+ * The input must have about the spacing that the model was trained at. It is read as millimetres, and 1 as unknown.
  *
  * \ingroup StackSeg
  */
@@ -42,6 +42,11 @@ public:
   /** A pipeline input: if it is a CHMTrainer's, updating this filter trains it as needed. */
   itkSetInputMacro(Model, CHMModel);
   itkGetInputMacro(Model, CHMModel);
+
+  /** Applies the model whatever the input's spacing. Default off: it must be within 20 % of the model's. */
+  itkSetMacro(IgnoreSpacing, bool);
+  itkGetConstMacro(IgnoreSpacing, bool);
+  itkBooleanMacro(IgnoreSpacing);
 
   /** Working memory in bytes, besides the input and the outputs. Default half of the machine's. It changes no result.
    */
@@ -100,6 +105,10 @@ protected:
   GenerateOutputInformation() override
   {
     const_cast<CHMModel &>(this->GetRequiredModel()).Update();
+    if (const stackseg::Cascade & cascade = this->GetModel()->GetCascade(); !m_IgnoreSpacing)
+    {
+      stackseg::RequireSpacing(stackseg::ShapeOf(*this->GetInput()), cascade.voxelSize, cascade.Grid().dimensions);
+    }
     Superclass::GenerateOutputInformation();
   }
 
@@ -127,6 +136,7 @@ protected:
     Superclass::PrintSelf(os, indent);
     const stackseg::SettingsPrinter print(os, indent);
     print("Model", this->GetModel());
+    print("IgnoreSpacing", m_IgnoreSpacing);
     print("MemoryBudget", m_MemoryBudget);
     print("IntensityStatistics", stackseg::Text("given for ", m_GivenStatistics.size(), " sections"));
   }
@@ -161,6 +171,7 @@ private:
   }
 
   std::shared_ptr<const stackseg::Cascade> m_Cascade; // The segmenter's.
+  bool                                     m_IgnoreSpacing = false;
   stackseg::Index                          m_MemoryBudget = stackseg::DefaultMemoryBudget();
   StatisticsType                           m_GivenStatistics;
   std::unique_ptr<stackseg::Segmenter>     m_Segmenter;

@@ -78,6 +78,12 @@ public:
   stacksegOptionalMacro(Dimensions, DimensionsEnum, m_Options.dimensions);
   stacksegSetByNameMacro(Dimensions, DimensionsEnum, stackseg::DimensionsNames());
 
+  void
+  SetDimensions(int twoOrThree)
+  {
+    this->SetDimensions(std::to_string(twoOrThree));
+  }
+
   /** Rounds of bottom-up and top-down classifiers, from 0 to 8. The fast preset has 2. */
   stacksegOptionalMacro(NumberOfStages, int, m_Options.stages);
 

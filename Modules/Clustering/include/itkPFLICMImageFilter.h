@@ -107,6 +107,11 @@ public:
     stackseg::WriteBytes(file, this->GetModel().Encode());
   }
 
+  /** Applies a given fit whatever the input's spacing. Default off: it must be within 20 % of the model's. */
+  itkSetMacro(IgnoreSpacing, bool);
+  itkGetConstMacro(IgnoreSpacing, bool);
+  itkBooleanMacro(IgnoreSpacing);
+
   /** The fit in use, after an update. Its Encode() gives the bytes of a file. */
   const stackseg::ClusterModel &
   GetModel() const
@@ -206,6 +211,7 @@ protected:
     print("InputIsFeatures", m_InputIsFeatures);
     print("Features", this->GetFeatures());
     print("GenerateMaps", m_GenerateMaps);
+    print("IgnoreSpacing", m_IgnoreSpacing);
     print("Model", m_GivenModel ? "given" : "fitted");
   }
 
@@ -234,7 +240,10 @@ private:
     if (m_GivenModel)
     {
       m_GivenModel->RequireSuits(input);
-      stackseg::RequireVoxelSize(input.Shape(), m_GivenModel->VoxelSize(), m_GivenModel->grid.dimensions);
+      if (!m_IgnoreSpacing)
+      {
+        stackseg::RequireSpacing(input.Shape(), m_GivenModel->VoxelSize(), m_GivenModel->grid.dimensions);
+      }
       fit = { *m_GivenModel, {}, {} };
     }
     else
@@ -250,6 +259,7 @@ private:
   bool m_InputIsFeatures =
     std::is_same_v<TInputImage, VectorImage<typename TInputImage::InternalPixelType, TInputImage::ImageDimension>>;
   bool                                        m_GenerateMaps = true;
+  bool                                        m_IgnoreSpacing = false;
   std::optional<stackseg::ClusterModel>       m_GivenModel;
   std::unique_ptr<stackseg::ClusterSegmenter> m_Segmenter;
 };

@@ -4,6 +4,7 @@
 #include "itkStackSegSettings.h"
 #include "stackseg/Parallel.h"
 #include "stackseg/Pixels.h"
+#include "stackseg/VoxelSize.h"
 
 #include "itkDefaultConvertPixelTraits.h"
 #include "itkImageBase.h"
@@ -138,6 +139,10 @@ RequireSameSpace(const itk::DataObject & companion,
                  const itk::DataObject & image,
                  const std::string &     imageName,
                  const Notifier &        notes);
+
+/** RequireVoxelSize(), with the advice that serves in a pipeline. */
+void
+RequireSpacing(const ImageShape & image, const Triple & model, int dimensions);
 
 /** Shows warnings as a filter's ITK warnings, and other notes as its debug output. */
 Notifier

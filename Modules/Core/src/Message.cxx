@@ -9,9 +9,18 @@ SpellAsSetter(const OptionMention & option)
 {
   // The options that messages name and an ITK class has.
   static const std::map<std::string, std::string> setters{
-    { "dimensions", "SetDimensions" }, { "features", "SetFeatures" },   { "foreground", "SetForegroundValue" },
-    { "mask", "SetMaskImage" },        { "memory", "SetMemoryBudget" }, { "min-size", "SetMinimumSize" },
-    { "smoothing", "SetSmoothing" },   { "threshold", "SetThreshold" }, { "unlabelled", "SetUnlabelledValue" },
+    { "dimensions", "SetDimensions" },
+    { "features", "SetFeatures" },
+    { "foreground", "SetForegroundValue" },
+    { "mask", "SetMaskImage" },
+    { "memory", "SetMemoryBudget" },
+    { "min-size", "SetMinimumSize" },
+    { "smoothing", "SetSmoothing" },
+    { "threshold", "SetThreshold" },
+    { "unlabelled", "SetUnlabelledValue" },
+    { "ignore-spacing", "SetIgnoreSpacing" },
+    { "preset", "SetPreset" },
+    { "spacing", "SetSpacing" },
   };
   if (option.name == "unlabelled" && option.value == "none")
   {
@@ -19,7 +28,8 @@ SpellAsSetter(const OptionMention & option)
   }
   if (const auto setter = setters.find(option.name); setter != setters.end())
   {
-    return Text(setter->second, '(', option.isSwitch ? "true" : option.value, ')');
+    const char * quote = option.value.find_first_not_of("-.0123456789") == std::string::npos ? "" : "\"";
+    return Text(setter->second, '(', quote, option.isSwitch ? "true" : option.value, quote, ')');
   }
   return Text('"', option.name, option.value.empty() ? "" : ": ", option.value, '"');
 }

@@ -208,6 +208,18 @@ RequireSameSpace(const itk::DataObject & companion,
   }
 }
 
+void
+RequireSpacing(const ImageShape & image, const Triple & model, int dimensions)
+{
+  RequireVoxelSize(image,
+                   model,
+                   dimensions,
+                   Message("Resample it with a ResampleImageFilter, correct its spacing, which is read as millimetres, "
+                           "or run the model as it is with ",
+                           Switch("ignore-spacing"),
+                           "."));
+}
+
 Notifier
 NotifierOf(const itk::Object & filter)
 {

@@ -15,7 +15,7 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-set(StackSeg_PARTS Core Features LDNN CHM Clustering Objects Evaluation IO Jobs) # Each uses only those before it.
+set(StackSeg_PARTS Core Features LDNN IO Objects CHM Clustering Evaluation Jobs) # Each uses only those before it.
 list(TRANSFORM StackSeg_PARTS REPLACE .+ ${StackSeg_SOURCE_DIR}/Modules/\\0/include OUTPUT_VARIABLE StackSeg_INCLUDE_DIRS)
 
 # pip names no prefix, and conda's compiler can't link the system's libraries.

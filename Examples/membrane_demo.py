@@ -8,7 +8,7 @@ from synthetic_em import MEMBRANE, VOXEL_NM, make_stack
 ORANGE = np.array([255, 110, 0])
 
 
-def run(demo: Demo) -> None:
+def write_stacks(demo: Demo) -> None:
     print(f"Drawing two synthetic EM stacks in {demo.folder}", flush=True)
     for name, stack in (("train", make_stack(6, seed=0)), ("test", make_stack(4, seed=1))):
         for role, pixels in (("image", stack.image), ("labels", stack.classes)):
@@ -20,6 +20,9 @@ def run(demo: Demo) -> None:
                 metadata={"axes": "ZYX", "unit": "nm", "spacing": VOXEL_NM[2]},
             )
 
+
+def run(demo: Demo) -> None:
+    write_stacks(demo)
     demo.stackseg(
         f"train --image train-image.tif --labels train-labels.tif --foreground {MEMBRANE} --model membranes.chm"
     )

@@ -12,9 +12,9 @@ std::string
 PlaceholderOf(const OptionRow & row)
 {
   static const std::map<OptionType, std::string> names{
-    { OptionType::Word, "" },        { OptionType::Integer, "N" },     { OptionType::Integers, "N,N,..." },
-    { OptionType::Real, "N" },       { OptionType::Text, "TEXT" },     { OptionType::Bytes, "SIZE" },
-    { OptionType::Region, "X,Y,Z" }, { OptionType::VoxelSize, "SIZE" }
+    { OptionType::Word, "" },        { OptionType::Integer, "N" },      { OptionType::Integers, "N,N,..." },
+    { OptionType::Real, "N" },       { OptionType::Text, "TEXT" },      { OptionType::Bytes, "SIZE" },
+    { OptionType::Region, "X,Y,Z" }, { OptionType::VoxelSize, "SIZE" }, { OptionType::Size, "SIZE" }
   };
   std::string text = row.IsInput() ? "PATH" : row.IsOutput() ? "OUT" : names.at(row.type);
   for (const auto & word : row.words)

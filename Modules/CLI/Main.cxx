@@ -3,6 +3,10 @@
 #include "Console.h"
 #include "Program.h"
 
+#include <itksys/SystemTools.hxx>
+
+#include <cstring>
+
 namespace stackseg::cli
 {
 namespace
@@ -12,9 +16,28 @@ ExampleOf(const std::string & command)
 {
   static const std::map<std::string, std::string> examples{
     { "train", "--image stack.tif --labels labels.tif --foreground 0 --model membranes.chm" },
-    { "predict", "--model membranes.chm --image stack.tif --probability p.tif" }
+    { "predict", "--model membranes.chm --image stack.tif --probability p.tif" },
+    { "objects", "--probability p.tif --labels ids.tif --table objects.csv --report report.html" },
+    { "measure", "--labels ids.tif --image stack.tif --table objects.csv --mesh objects.ply" }
   };
   return examples.count(command) == 0 ? "" : Text("Example: stackseg ", command, ' ', examples.at(command));
+}
+
+/** As a POSIX shell takes it. */
+std::string
+CommandLine(const std::vector<std::string> & arguments)
+{
+  const auto isPlain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::strchr("-_./:,=+", letter) != nullptr;
+  };
+  std::string line = "stackseg";
+  for (std::string argument : arguments)
+  {
+    const char * quote = !argument.empty() && std::all_of(argument.begin(), argument.end(), isPlain) ? "" : "'";
+    itksys::SystemTools::ReplaceString(argument, "'", R"('\'')");
+    line += Text(' ', quote, argument, quote);
+  }
+  return line;
 }
 
 void
@@ -32,7 +55,9 @@ RunCommand(const std::vector<std::string> & arguments)
   const Command program{ "stackseg", "Segments 2D and 3D scientific images of any size." };
   if (const auto chosen = ParseCommand(program, commands, arguments))
   {
-    console.Print(RunOnFiles(*jobs[*chosen], console.Host()));
+    JobHost host = console.Host();
+    host.command = CommandLine(arguments);
+    console.Print(RunOnFiles(*jobs[*chosen], host));
   }
 }
 } // namespace

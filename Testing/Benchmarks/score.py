@@ -32,12 +32,19 @@ def read(path: str | Path) -> np.ndarray:
 
 def read_pair(result: Path, truth: Path) -> tuple[np.ndarray, np.ndarray]:
     if truth.is_dir():
-        pairs = [read_pair(next(result.glob(f"{file.stem}.*")), file) for file in sorted(truth.iterdir())]
+        pairs = read_files(result, truth)
         return np.concatenate([a.ravel() for a, _ in pairs]), np.concatenate([b.ravel() for _, b in pairs])
     found, real = read(result), read(truth)
     if found.shape != real.shape:
         raise SystemExit(f"{result} is {found.shape} but {truth} is {real.shape}")
     return found, real
+
+
+def read_files(result: Path, truth: Path) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each pair of two folders' files, or the one pair."""
+    if not truth.is_dir():
+        return [read_pair(result, truth)]
+    return [read_pair(next(result.glob(f"{file.stem}.*")), file) for file in sorted(truth.iterdir())]
 
 
 def sections(stack: np.ndarray) -> np.ndarray:
@@ -107,6 +114,31 @@ def clusters(labels: np.ndarray, truth: np.ndarray) -> float:
     table = np.zeros((real.max() + 1, found.max() + 1))
     np.add.at(table, (real, found), 1)
     return float(table[linear_sum_assignment(table, maximize=True)].sum() / real.size)
+
+
+def shared_voxels(found: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each pair of a found and a true id that overlap, and by how many voxels."""
+    pairs, counts = np.unique(found.astype(np.int64) << 32 | truth, return_counts=True)
+    return pairs >> 32, pairs & 0xFFFFFFFF, counts
+
+
+def objects(pairs: list[tuple[np.ndarray, np.ndarray]]) -> dict[str, float]:
+    """F-value over objects, where a hit overlaps a true object by over half of their union. 0 is none."""
+    hits = claimed = real = 0
+    for found, truth in pairs:
+        a, b, both = shared_voxels(found, truth)
+        union = np.bincount(a, both)[a] + np.bincount(b, both)[b] - both
+        hits += np.count_nonzero((a > 0) & (b > 0) & (2 * both > union))
+        claimed, real = claimed + np.unique(a[a > 0]).size, real + np.unique(b[b > 0]).size
+    return {"object_f": round(2 * hits / (claimed + real), 4), "found": claimed, "true": real}
+
+
+def neurons(found: np.ndarray, truth: np.ndarray) -> float:
+    """Rand F-score over the whole volume, on the voxels whose true id isn't 0."""
+    a, b, both = shared_voxels(found[truth > 0], truth[truth > 0])
+    return float(
+        2 * (both.astype(float) ** 2).sum() / ((np.bincount(a, both) ** 2).sum() + (np.bincount(b, both) ** 2).sum())
+    )
 
 
 if __name__ == "__main__":

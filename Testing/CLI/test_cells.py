@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import nrrd
@@ -30,12 +31,20 @@ def test_near_isotropic_voxels_give_cells_in_3d_and_keep_their_size(stackseg):
     assert stackseg.json("info", "c.nrrd")["voxel_size_nm"] == pytest.approx([8, 8, 10])
 
 
-def test_a_volume_that_does_not_fit_is_refused_but_its_sections_are_not(stackseg):
+def test_a_volume_streams_and_gives_the_same_ids_in_any_memory(stackseg):
     tifffile.imwrite("p.tif", honeycomb(300), photometric="minisblack")
-    command = ("cells", "--probability", "p.tif", "--labels", "c.tif", "--memory", "100M")
-    assert "--dimensions 2" in stackseg.fails(*command, "--dimensions", 3)
+    command = ("cells", "--probability", "p.tif", "--dimensions", 3, "--labels")
+    least = re.search(r"--memory (\w+) at least", stackseg.fails(*command, "c.tif", "--memory", "48M"))[1]
     assert not Path("c.tif").exists()
-    assert stackseg.json(*command)["cells"] == 300 * 16
+    assert stackseg.json(*command, "c.tif", "--memory", least)["cells"] == 16
+    stackseg(*command, "ample.tif")
+    assert np.array_equal(tifffile.imread("c.tif"), tifffile.imread("ample.tif"))
+
+
+def test_a_probability_of_separate_objects_gets_a_pointer_to_objects(stackseg):
+    y, x = np.mgrid[:120, :120] % 40
+    tifffile.imwrite("p.tif", np.uint8(255 * (np.hypot(x - 20, y - 20) < 7)))
+    assert "give it to objects" in stackseg("cells", "--probability", "p.tif", "--labels", "c.tif").stderr
 
 
 def test_the_foreground_picks_the_channel(stackseg):
@@ -75,12 +84,3 @@ def test_leading_zeros_are_not_octal(stackseg):
     tifffile.imwrite("p.tif", honeycomb(1))
     command = ("cells", "--probability", "p.tif", "--labels", "c.tif", "--overwrite", "--min-size")
     assert stackseg.json(*command, "01000") == stackseg.json(*command, 1000) != stackseg.json(*command, 0o1000)
-
-
-def test_sections_written_while_the_next_are_labelled_come_out_the_same(stackseg):
-    walls = np.tile(honeycomb(7), (1, 3, 3))
-    shifted = np.stack([np.roll(section, 5 * z) for z, section in enumerate(walls)])
-    tifffile.imwrite("p.tif", shifted, photometric="minisblack")
-    for threads in (1, 2):
-        stackseg("cells", "--probability", "p.tif", "--labels", f"{threads}.tif", "--threads", threads, "--compress")
-    assert np.array_equal(tifffile.imread("1.tif"), tifffile.imread("2.tif"))

@@ -27,3 +27,12 @@ def test_the_membrane_demo_finds_membranes_and_cells_in_a_folder_that_it_has_use
     assert float(re.search(r"^F-value +(\S+)", output, re.M)[1]) > 0.85
     assert float(re.search(r"^V-Rand +(\S+)", output, re.M)[1]) > 0.9
     assert imagecodecs.imread("membranes/overlay.png").shape == (512, 3 * 512 + 16, 3)
+
+
+def test_the_mitochondria_demo_ends_with_a_table_and_a_report(stackseg):
+    demo = Path(__file__).parents[2] / "Examples/demo.py"
+    command = [sys.executable, demo, "mitochondria", "--folder", ".", "--program", stackseg.path]
+    assert "volume_um3" in subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    files = ("--truth", "mitochondria/test-labels.tif", "--labels", "mitochondria/ids.tif")
+    assert stackseg.json("evaluate", *files, "--foreground", MITOCHONDRION, "--kind", "mask")["f"] > 0.7
+    assert "The largest objects" in Path("mitochondria/report.html").read_text()

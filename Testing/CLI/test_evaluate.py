@@ -76,7 +76,7 @@ def test_sections_without_a_truth_are_left_out(stackseg):
     save("truth/b.tif", ids)
     scores = stackseg.json("evaluate", "--truth", "truth", "--labels", "cells")
     assert scores.pop("notes") == ["2 of 3 files have no truth and are not scored."]
-    assert scores == {"kind": "cells", "sections": 1, "v_rand": 1, "v_info": pytest.approx(1)}
+    assert [scores[key] for key in ("sections", "v_rand", "v_info", "rand_f")] == pytest.approx([1, 1, 1, 1])
 
 
 def test_each_class_is_scored_from_labels_or_from_channels(evaluate):
@@ -167,3 +167,25 @@ def test_scores_agree_with_the_independent_scorer(evaluate):
     assert ours["v_rand"] == pytest.approx(independent("cells", labels, "0")["v_rand"], abs=6e-5)
     ours = evaluate(THREE, "--kind", "clusters", "--labels", labels)
     assert ours["accuracy"] == pytest.approx(independent("clusters", labels)["accuracy"], abs=6e-5)
+
+
+def test_objects_are_matched_by_half_their_union_and_splits_and_merges_counted(stackseg):
+    truth = np.repeat([[1, 1, 0, 2, 2, 2, 2, 0, 3, 4, 0, 5]], 2, 0)
+    found = np.repeat([[9, 9, 0, 1, 1, 2, 2, 0, 3, 3, 0, 0]], 2, 0)
+    for name, ids in (("truth.tif", truth), ("found.tif", found), ("mask.tif", found > 0)):
+        tifffile.imwrite(name, np.uint8(ids))
+    command = ("evaluate", "--kind", "objects", "--truth", "truth.tif", "--labels")
+    scores = stackseg.json(*command, "found.tif")
+    assert [scores[key] for key in ("found", "true", "hits", "splits", "merges")] == [4, 5, 1, 1, 1]
+    assert scores["object_f"] == pytest.approx(2 / 9)
+    assert stackseg.json(*command, "mask.tif")["hits"] == 2
+
+
+def test_profiles_that_are_not_linked_score_low_over_the_volume(stackseg):
+    truth = np.broadcast_to(np.arange(1, 41, dtype=np.uint16), (8, 5, 40))
+    tifffile.imwrite("truth.tif", truth, photometric="minisblack")
+    tifffile.imwrite("found.tif", truth + 40 * np.arange(8, dtype=np.uint16)[:, None, None], photometric="minisblack")
+    command = ("evaluate", "--truth", "truth.tif", "--labels", "found.tif")
+    scores = stackseg.json(*command)
+    assert [scores[key] for key in ("v_rand", "rand_f", "vi_split", "vi_merge")] == pytest.approx([1, 2 / 9, 3, 0])
+    assert "v_rand" not in stackseg.json(*command, "--dimensions", 3)

@@ -11,7 +11,7 @@ import nrrd
 import numpy as np
 import pytest
 
-MODULES = ("StackSegTrain", "StackSegPredict", "StackSegCluster")
+MODULES = ("StackSegTrain", "StackSegPredict", "StackSegObjects", "StackSegCells", "StackSegMeasure", "StackSegCluster")
 AWKWARD_NAME = 'a<b & "c"'
 GRID = {
     "space": "left-posterior-superior",
@@ -218,3 +218,21 @@ def test_files_that_slicer_wrote(apply, shared):
         3,
     }
     assert_same_grid(header, drawn)
+
+
+def test_objects_come_back_as_a_label_map_a_table_and_a_model_in_the_volumes_place(apply):
+    x, y, z = np.ogrid[:40, :30, :8]
+    balls = np.minimum(np.hypot(np.hypot(x - 10, y - 15), 6 * z - 18), np.hypot(np.hypot(x - 30, y - 12), 6 * z - 24))
+    nrrd.write("p.nrrd", np.uint8(255 * (balls < 8)), GRID)
+    outputs = {"labels": "ids.nrrd", "table": "t.csv", "mesh": "m.ply", "report": "r.html"}
+    assert apply("StackSegObjects", probability="p.nrrd", **outputs).returned == {"count": "2"}
+    assert_same_grid(nrrd.read("ids.nrrd")[1], GRID)
+    header, body = Path("m.ply").read_bytes().split(b"end_header\n")
+    count = int(re.search(rb"element vertex (\d+)", header)[1])
+    vertices = np.frombuffer(body, [("at", "<f4", 3), ("id", "<u4"), ("colour", "u1", 3)], count)
+    centre = GRID["space origin"] + np.array([10, 15, 3]) @ GRID["space directions"]
+    assert b"SPACE=LPS" in header and np.allclose(vertices["at"][vertices["id"] == 1].mean(0), centre, atol=0.1)
+    assert "Replace the report" in apply("StackSegMeasure", succeeds=False, labels="ids.nrrd", report="r.html").errors
+    assert apply("StackSegMeasure", labels="ids.nrrd", table="t.csv").returned == {"count": "2"}
+    cells = apply("StackSegCells", probability="p.nrrd", labels="ids.nrrd").returned["count"]
+    assert int(cells) == nrrd.read("ids.nrrd")[0].max()

@@ -109,36 +109,28 @@ TEST(Regions, PatchesAreJoinedBySidesButNotByCornersOrAcrossValues)
   EXPECT_EQ(section, (std::vector<RegionId>{ 1, 0, 1, 0, 2, 1, 0, 1, 1, 0, 1, 1, 1, 3, 4 }));
 }
 
-TEST(Regions, DistancesEqualAnExhaustiveSearch)
+TEST(Regions, FillingEqualsAnExhaustiveSearch)
 {
   Random random(3);
   for (int trial = 0; trial < 40; ++trial)
   {
-    const Vec3                  size{ 1 + random.Below(12), 1 + random.Below(9), 1 + random.Below(4) };
-    const std::array<double, 3> step{ 1, random.Uniform(0.5, 2), random.Uniform(0.5, 4) };
-    std::vector<Vec3>           voxels;
-    ForEachVoxel(Box::OfSize(size), [&](Index x, Index y, Index z) { voxels.push_back({ x, y, z }); });
-    std::vector<float> values(voxels.size());
-    std::generate(values.begin(), values.end(), [&] { return random.Below(10) == 0 ? 0 : INFINITY; });
-    values[random.Below(static_cast<Index>(values.size()))] = 0;
-    const std::vector<float> seeds = values;
-    std::vector<RegionId>    nearest(values.size());
-    std::iota(nearest.begin(), nearest.end(), 0);
-    SquaredDistances(values.data(), size, step, nearest.data());
-
-    const auto between = [&](std::size_t a, std::size_t b) {
-      const auto along = [&](int axis) { return std::pow(step[axis] * (voxels[a][axis] - voxels[b][axis]), 2); };
-      return along(0) + along(1) + along(2) + seeds[b];
-    };
-    for (std::size_t i = 0; i < values.size(); ++i)
+    const Index           width = 1 + random.Below(12);
+    const Index           count = width * (1 + random.Below(9));
+    std::vector<RegionId> seeds(count);
+    for (Index i = 0; i < 1 + count / 10; ++i)
     {
-      double least = INFINITY;
-      for (std::size_t j = 0; j < values.size(); ++j)
+      const Index at = random.Below(count);
+      seeds[at] = static_cast<RegionId>(at + 1);
+    }
+    std::vector<RegionId> filled = seeds;
+    FillFromNearest(filled, width);
+    const auto between = [&](Index a, Index b) { return std::hypot(a % width - b % width, a / width - b / width); };
+    for (Index i = 0; i < count; ++i)
+    {
+      for (Index j = 0; j < count; ++j)
       {
-        least = std::min(least, between(i, j));
+        ASSERT_TRUE(seeds[j] == 0 || between(i, filled[i] - 1) <= between(i, j) + 1e-9);
       }
-      ASSERT_NEAR(values[i], least, 1e-3);
-      ASSERT_NEAR(between(i, nearest[i]), least, 1e-3);
     }
   }
 }

@@ -1,51 +1,21 @@
 #include "itkCellsFromMembranesImageFilter.h"
 
-#include "TestPlanes.h"
+#include "TestVolumes.h"
 
 #include "itkExtractImageFilter.h"
 #include "itkStreamingImageFilter.h"
-
-#include <set>
 
 namespace stackseg::testing
 {
 namespace
 {
-using Volume = itk::Image<float, 3>;
-using Labels = itk::Image<std::uint32_t, 3>;
 using Filter = itk::CellsFromMembranesImageFilter<Volume>;
-
-Volume::Pointer
-Drawn(const Vec3 & size, const std::function<double(Index, Index, Index)> & value)
-{
-  Volume::RegionType region;
-  for (int axis = 0; axis < 3; ++axis)
-  {
-    region.SetIndex(axis, 3 - 4 * axis);
-    region.SetSize(axis, size[axis]);
-  }
-  const auto volume = Volume::New();
-  volume->SetRegions(region);
-  volume->Allocate();
-  float * voxel = volume->GetBufferPointer();
-  ForEachVoxel(Box::OfSize(size), [&](Index x, Index y, Index z) { *voxel++ = static_cast<float>(value(x, y, z)); });
-  return volume;
-}
 
 Volume::Pointer
 Noise(const Vec3 & size)
 {
   Random random(5);
   return Drawn(size, [&](Index, Index, Index) { return std::sqrt(random.Uniform()); });
-}
-
-template <typename TFilter>
-std::vector<std::uint32_t>
-Ids(const TFilter & filter)
-{
-  filter->Update();
-  const auto & pixels = *filter->GetOutput()->GetPixelContainer();
-  return { filter->GetOutput()->GetBufferPointer(), filter->GetOutput()->GetBufferPointer() + pixels.Size() };
 }
 
 Filter::Pointer
@@ -55,12 +25,6 @@ FilterOf(const Volume * probability, int dimensions = 0)
   filter->SetInput(probability);
   filter->SetDimensions(dimensions);
   return filter;
-}
-
-std::size_t
-CountOf(const std::vector<std::uint32_t> & ids)
-{
-  return std::set(ids.begin(), ids.end()).size();
 }
 
 TEST(CellsFromMembranes, ASmallGapIsClosedAndALargeOneIsNot)
@@ -140,7 +104,7 @@ TEST(CellsFromMembranes, StreamedOutputEqualsWholeOutput)
   }
 }
 
-TEST(CellsFromMembranes, ALateSectionAloneHasTheIdsThatItHasInItsStack)
+TEST(CellsFromMembranes, ALateVoxelAloneHasTheIdThatItHasInItsStack)
 {
   const auto                       noise = Noise({ 40, 30, 5 });
   const std::vector<std::uint32_t> whole = Ids(FilterOf(noise));
@@ -151,8 +115,65 @@ TEST(CellsFromMembranes, ALateSectionAloneHasTheIdsThatItHasInItsStack)
   const auto filter = FilterOf(upstream->GetOutput());
   filter->UpdateOutputInformation();
   filter->GetOutput()->SetRequestedRegion(ToRegion(*noise, { { 5, 5, 3 }, { 6, 6, 4 } }));
-  EXPECT_EQ(Ids(filter), std::vector(whole.begin() + 3 * 1200, whole.begin() + 4 * 1200));
-  EXPECT_EQ(upstream->GetOutput()->GetBufferedRegion().GetSize(2), 1U);
+  EXPECT_EQ(Ids(filter), std::vector{ whole[3 * 1200 + 5 * 40 + 5] });
+}
+
+/** Boxes with a side of 30 and soft walls, as a model would give them. */
+double
+Walls(Index x, Index y, Index z)
+{
+  const auto nearness = [](Index at) { return std::exp(-std::pow(static_cast<double>(at % 30) - 14.5, 2) / 8); };
+  return 0.002 + 0.99 * std::max({ nearness(x), nearness(y), nearness(z) });
+}
+
+TEST(CellsFromMembranes, CellsReachAcrossBlocks)
+{
+  const std::vector<std::uint32_t> ids = Ids(FilterOf(Drawn({ 200, 190, 90 }, Walls), 3));
+  EXPECT_EQ(CountOf(ids), 8 * 7 * 4U);
+  EXPECT_EQ(ids[(20 * 190 + 80) * 200 + 80], ids[(40 * 190 + 100) * 200 + 102]);
+}
+
+TEST(CellsFromMembranes, PaddingAndMaskedPixelsAreBarriers)
+{
+  const auto isTissue = [](Index x, Index y) { return std::abs(x - 80) + std::abs(y - 80) < 75; };
+  const auto padded =
+    Drawn({ 160, 160, 1 }, [&](Index x, Index y, Index) { return isTissue(x, y) ? Walls(x, y, 0) : 0; });
+  const auto masked = FilterOf(Drawn({ 160, 160, 1 }, Walls));
+  const auto mask = Filter::MaskImageType::New();
+  mask->SetRegions(padded->GetLargestPossibleRegion());
+  mask->Allocate();
+  std::transform(padded->GetBufferPointer(),
+                 padded->GetBufferPointer() + 160 * 160,
+                 mask->GetBufferPointer(),
+                 [](float value) { return value > 0; });
+  masked->SetMaskImage(mask);
+  const std::vector<std::uint32_t> ids = Ids(FilterOf(padded));
+  EXPECT_EQ(ids, Ids(masked));
+  ForEachVoxel(Box::OfSize({ 160, 160, 1 }),
+               [&](Index x, Index y, Index) { ASSERT_EQ(ids[y * 160 + x] != 0, isTissue(x, y)); });
+  EXPECT_NE(ids[30 * 160 + 60], ids[30 * 160 + 90]);
+}
+
+TEST(CellsFromMembranes, ZerosThatAProbabilityFadesToAreNoBarriers)
+{
+  const auto faded =
+    Drawn({ 90, 90, 1 }, [](Index x, Index y, Index) { return std::floor(100 * Walls(x, y, 0)) / 100; });
+  const std::vector<std::uint32_t> ids = Ids(FilterOf(faded));
+  EXPECT_EQ(std::count(ids.begin(), ids.end(), 0U), 0);
+  EXPECT_EQ(CountOf(ids), 16U);
+}
+
+TEST(CellsFromMembranes, SectionsTooFarApartNeverJoinTwoCellsOfOneSection)
+{
+  const auto shifting =
+    Drawn({ 90, 90, 4 }, [](Index x, Index y, Index z) { return Walls(x + (z == 2 ? 15 : 0), y, 0); });
+  const double far[] = { 4e-6, 4e-6, 100e-6 };
+  shifting->SetSpacing(far);
+  const auto                       filter = FilterOf(shifting, 3);
+  const std::vector<std::uint32_t> ids = Ids(filter);
+  const std::vector<std::uint32_t> first(ids.begin(), ids.begin() + 8100);
+  EXPECT_EQ(CountOf(first), 16U);
+  EXPECT_EQ(first, std::vector(ids.begin() + 8100, ids.begin() + 16200));
 }
 
 TEST(CellsFromMembranes, TooNarrowAnOutputTypeIsRefused)

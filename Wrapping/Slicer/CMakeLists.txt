@@ -8,7 +8,7 @@ if(NOT MSVC)
 endif()
 
 add_custom_target(slicer)
-foreach(panel Train Predict Cluster)
+foreach(panel Train Predict Objects Cells Measure Cluster)
   set(module StackSeg${panel})
   file(READ ${module}.xml xml)
   string(CONFIGURE "${xml}" xml @ONLY)

@@ -52,6 +52,15 @@ Panel
 PredictPanel();
 
 Panel
+ObjectsPanel();
+
+Panel
+CellsPanel();
+
+Panel
+MeasurePanel();
+
+Panel
 ClusterPanel();
 
 /** Speaks Slicer's protocol for command-line modules: --xml, progress tags and --returnparameterfile. */

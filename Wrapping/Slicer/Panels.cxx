@@ -69,7 +69,64 @@ ReportTraining(const Values & values, const std::string & text)
              score.is_null() ? "too few labels to hold any back"
                              : Text(std::fixed, std::setprecision(3), score.get<double>()) } };
 }
+
+/** Nodes are always replaced, but a report is the user's own file. */
+void
+SpareReport(Values & values)
+{
+  if (values.count("report") != 0 && values.count("replaceReport") == 0 && std::filesystem::exists(values.at("report")))
+  {
+    throw Error(values.at("report"), " already exists. Choose another name, or tick \"Replace the report file\".");
+  }
+}
+
+std::function<Values(const Values &, const std::string &)>
+ReportCount(const char * key)
+{
+  return [key](const Values &, const std::string & result) {
+    return Values{ { "count", nlohmann::json::parse(result).at(key).dump() } };
+  };
+}
+
+std::vector<Panel::Parameter>
+WithMeasureOutputs(std::vector<Panel::Parameter> parameters)
+{
+  parameters.insert(parameters.end(),
+                    { { "table", "table", "Table" },
+                      { "mesh", "mesh", "Surfaces" },
+                      { "report", "report", "Report file" },
+                      { "replaceReport", "", "Replace the report file" } });
+  return parameters;
+}
+
+std::vector<Panel::Parameter>
+ProbabilityToIds()
+{
+  return { { "probability", "probability", "Probability" },
+           { "model", "model", "Model file" },
+           { "labels", "labels", "Label map" } };
+}
 } // namespace
+
+Panel
+ObjectsPanel()
+{
+  return { "objects", WithMeasureOutputs(ProbabilityToIds()), {}, true, SpareReport, ReportCount("objects") };
+}
+
+Panel
+CellsPanel()
+{
+  return { "cells", ProbabilityToIds(), {}, true, {}, ReportCount("cells") };
+}
+
+Panel
+MeasurePanel()
+{
+  return { "measure",   WithMeasureOutputs({ { "labels", "labels", "Segmentation" }, { "image", "image", "Volume" } }),
+           {},          true,
+           SpareReport, ReportCount("objects") };
+}
 
 Panel
 TrainPanel()

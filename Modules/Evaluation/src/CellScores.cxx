@@ -13,7 +13,7 @@ namespace
 /** Three maps and the working memory of one more. */
 constexpr Index BytesPerPixel = 16;
 
-const std::vector<double> MembraneThresholds{ 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7 };
+const std::vector<double> MembraneThresholds{ 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7 };
 
 /** Renumbers labels of any size from 1, as they appear. */
 class DenseIds
@@ -161,14 +161,10 @@ private:
 };
 } // namespace
 
-CellScores
-ScoreCells(const ScoredImages &      images,
-           const EvaluationOptions & options,
-           const LabelCensus &       truth,
-           std::optional<int>        membraneChannel,
-           const Progress &          progress)
+bool
+TruthHasIds(const ScoredImages & images, const LabelCensus & truth)
 {
-  const LabelRules & rules = options.rules;
+  const LabelRules & rules = truth.Rules();
   const bool         manyValues = truth.Counts().size() > MaxClasses;
   if (rules.foreground)
   {
@@ -186,7 +182,17 @@ ScoreCells(const ScoredImages &      images,
                 Option("unlabelled", "none"),
                 ".");
   }
-  CellScorer scorer(options, manyValues || !rules.foreground, membraneChannel);
+  return manyValues || !rules.foreground;
+}
+
+CellScores
+ScoreCells(const ScoredImages &      images,
+           const EvaluationOptions & options,
+           const LabelCensus &       truth,
+           std::optional<int>        membraneChannel,
+           const Progress &          progress)
+{
+  CellScorer scorer(options, TruthHasIds(images, truth), membraneChannel);
   ForEachScoredRow(images, progress, [&](const ScoredRow & row) { scorer.Add(row); });
   const CellScores scores = scorer.Best();
   if (scores.sections == 0)

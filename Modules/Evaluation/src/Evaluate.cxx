@@ -280,7 +280,8 @@ ResultKinds()
   static const std::map<std::string, ResultKind> kinds{ { "mask", ResultKind::Mask },
                                                         { "classes", ResultKind::Classes },
                                                         { "clusters", ResultKind::Clusters },
-                                                        { "cells", ResultKind::Cells } };
+                                                        { "cells", ResultKind::Cells },
+                                                        { "objects", ResultKind::Objects } };
   return kinds;
 }
 
@@ -296,7 +297,12 @@ EvaluateLabels(const ScoredImages & images, const EvaluationOptions & options)
                      images.truthName,
                      " that the mask marks.");
   }
+  if (options.kind == ResultKind::Objects)
+  {
+    return { ResultKind::Objects, 0, {}, {}, {}, {}, {}, ScoreObjects(images, options) };
+  }
   LabelCensus               truth(options.rules);
+  bool                      isStack = false;
   LabelCensus               result({});
   bool                      resultIsBytes = true;
   std::vector<std::int64_t> found;
@@ -305,6 +311,7 @@ EvaluateLabels(const ScoredImages & images, const EvaluationOptions & options)
     found.resize(row.width);
     row.ReadLabels(found.data());
     result.Add(found.data(), row.width);
+    isStack = isStack || row.start[2] > 0;
     resultIsBytes = resultIsBytes && SizeOf(row.result.type) == 1;
   });
 
@@ -312,7 +319,18 @@ EvaluateLabels(const ScoredImages & images, const EvaluationOptions & options)
   const Progress   progress = PartOf(options.progress, CensusShare, 1);
   if (kind == ResultKind::Cells)
   {
-    return { kind, 0, {}, {}, {}, ScoreCells(images, options, truth, std::nullopt, progress) };
+    const bool hasIds = TruthHasIds(images, truth);
+    Evaluation evaluation;
+    evaluation.kind = kind;
+    if (options.dimensions != 3)
+    {
+      evaluation.cells = ScoreCells(images, options, truth, std::nullopt, PartOf(progress, 0, 0.8));
+    }
+    if (options.dimensions == 3 || (options.dimensions == 0 && hasIds && isStack))
+    {
+      evaluation.volume = ScoreVolumes(images, options, hasIds, PartOf(progress, 0.8, 1));
+    }
+    return evaluation;
   }
   const Classes     classes = Classes::Resolve(truth, images.truthName);
   const Contingency table = CountLabels(images, classes, kind, progress);
@@ -349,6 +367,11 @@ EvaluateProbability(const ScoredImages & images, const EvaluationOptions & optio
                      ": the membranes' value in ",
                      images.truthName,
                      ".");
+  }
+  if (options.dimensions == 3)
+  {
+    throw UsageError(
+      "a probability is scored section by section. Find its cells first, and give those as ", Option("labels"), ".");
   }
   LabelCensus        truth(options.rules);
   int                channels = 0;

@@ -59,6 +59,25 @@ Fields(const Evaluation & evaluation)
       fields["v_rand_threshold"] = *cells->threshold;
     }
   }
+  if (const auto & volume = evaluation.volume)
+  {
+    fields.update({ { "rand_f", volume->randF },
+                    { "vi", volume->viSplit + volume->viMerge },
+                    { "vi_split", volume->viSplit },
+                    { "vi_merge", volume->viMerge } });
+  }
+  if (const auto & objects = evaluation.objects)
+  {
+    const Overlap & matches = objects->matches;
+    fields.update({ { "object_f", matches.FValue() },
+                    { "precision", matches.Precision() },
+                    { "recall", matches.Recall() },
+                    { "found", matches.found },
+                    { "true", matches.real },
+                    { "hits", matches.hits },
+                    { "splits", objects->splits },
+                    { "merges", objects->merges } });
+  }
   for (const ClassScore & score : evaluation.classes)
   {
     Json entry{ { "value", score.value }, { "pixels", score.overlap.real } };
@@ -74,6 +93,7 @@ const std::vector<std::pair<const char *, const char *>> Titles{ { "kind", "Scor
                                                                  { "pixels", "Pixels" },
                                                                  { "accuracy", "Accuracy" },
                                                                  { "f", "F-value" },
+                                                                 { "object_f", "Object F" },
                                                                  { "g_mean", "G-mean" },
                                                                  { "precision", "Precision" },
                                                                  { "recall", "Recall" },
@@ -82,7 +102,16 @@ const std::vector<std::pair<const char *, const char *>> Titles{ { "kind", "Scor
                                                                  { "sections", "Sections" },
                                                                  { "v_rand", "V-Rand" },
                                                                  { "v_info", "V-Info" },
-                                                                 { "v_rand_threshold", "V-Rand threshold" } };
+                                                                 { "v_rand_threshold", "V-Rand threshold" },
+                                                                 { "rand_f", "Rand F in 3D" },
+                                                                 { "vi", "VI in 3D" },
+                                                                 { "vi_split", "VI of splits" },
+                                                                 { "vi_merge", "VI of merges" },
+                                                                 { "found", "Objects found" },
+                                                                 { "true", "True objects" },
+                                                                 { "hits", "Hits" },
+                                                                 { "splits", "Splits" },
+                                                                 { "merges", "Merges" } };
 
 std::string
 Shown(const Json & fields, const std::string & key)

@@ -32,6 +32,20 @@ ScoreCells(const ScoredImages &      images,
            const LabelCensus &       truth,
            std::optional<int>        membraneChannel,
            const Progress &          progress);
+
+/** Whether the truth's values are the ids of its cells, rather than membranes and the rest. Throws if that is in doubt.
+ */
+bool
+TruthHasIds(const ScoredImages & images, const LabelCensus & truth);
+
+VolumeScores
+ScoreVolumes(const ScoredImages &      images,
+             const EvaluationOptions & options,
+             bool                      truthHasIds,
+             const Progress &          progress);
+
+ObjectScores
+ScoreObjects(const ScoredImages & images, const EvaluationOptions & options);
 } // namespace stackseg
 
 #endif

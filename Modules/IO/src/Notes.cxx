@@ -1,6 +1,7 @@
 #include "Notes.h"
 
 #include "Formats.h"
+#include "stackseg/TrainedObjects.h"
 
 namespace stackseg
 {
@@ -11,6 +12,10 @@ NotesOf(const ImageInfo & info, bool position)
   if (!info.channelValues.empty())
   {
     notes["stackseg_channel_values"] = Joined(info.channelValues);
+  }
+  if (!info.objects.empty())
+  {
+    notes[TrainedObjectsKey] = info.objects;
   }
   if (info.part)
   {
@@ -36,6 +41,12 @@ ApplyNotes(const Notes & notes, ImageInfo & info)
       static_cast<int>(values.size()) == info.shape.channels)
   {
     info.channelValues = values;
+  }
+
+  if (const auto objects = TrainedObjects::FromJson(ValueOf(notes, TrainedObjectsKey));
+      objects && objects->Channels() == info.shape.channels)
+  {
+    info.objects = objects->ToJson();
   }
 
   const auto offset = ToIntegers(ValueOf(notes, "stackseg_part_offset"));

@@ -3,6 +3,8 @@
 #include "Scanning.h"
 #include "stackseg/Error.h"
 
+#include <cmath>
+
 namespace stackseg
 {
 namespace
@@ -97,6 +99,31 @@ ParseVoxelSize(const std::string & text)
   }
   size[1] = fields.size() == 1 ? size[0] : size[1];
   return size;
+}
+
+TypedSize
+ParseSize(const std::string & text)
+{
+  std::string plain = Lowered(Trimmed(text));
+  int         power = 1;
+  for (const auto & [ending, value] :
+       { std::pair<std::string_view, int>{ "^2", 2 }, { "^3", 3 }, { "²", 2 }, { "³", 3 }, { "2", 2 }, { "3", 3 } })
+  {
+    if (const std::size_t at = plain.size() - ending.size();
+        power == 1 && !ToReal(plain) && plain.size() > ending.size() && plain.substr(at) == ending)
+    {
+      plain.resize(at);
+      power = value;
+    }
+  }
+  const auto [number, unit] = SplitOffUnit(plain);
+  const double amount = ToReal(number).value_or(-1);
+  const bool   isCount = power == 1 && (unit.empty() || unit == "px" || unit == "pixels" || unit == "voxels");
+  if (!(amount >= 0 && amount < 1e18) || (!isCount && NanometresIn(unit) <= 0))
+  {
+    throw UsageError("\"", text, "\" is not a number of voxels, or a size with a unit, such as 20nm, 5um2 or 0.01um3.");
+  }
+  return isCount ? TypedSize{ amount, 0 } : TypedSize{ amount * std::pow(NanometresIn(unit), power), power };
 }
 
 Box

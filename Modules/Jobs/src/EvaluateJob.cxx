@@ -23,7 +23,14 @@ public:
       m_Evaluation.kind,
       { ResultKinds().begin(), ResultKinds().end() },
       "What the labels hold, if their values don't tell: mask (non-zero is foreground), classes (the truth's values), "
-      "clusters (any values) or cells (object ids). With a probability, cells adds V-Rand and V-Info");
+      "clusters (any values), cells (ids that fill the image) or objects (ids or a mask, on a background of 0). With a "
+      "probability, cells adds V-Rand and V-Info");
+    table
+      .AddChoice<int>("dimensions",
+                      m_Evaluation.dimensions,
+                      { { "2", 2 }, { "3", 3 } },
+                      "Score cells section by section, or over the whole volume")
+      .Default("both for a stack of true ids, else 2");
     AddLabelOptions(table, m_Evaluation.rules);
     AddClassesOption(table, m_Evaluation.channelValues);
   }

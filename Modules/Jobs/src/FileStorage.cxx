@@ -1,6 +1,8 @@
 #include "stackseg/Document.h"
+#include "stackseg/ObjectTable.h"
 #include "stackseg/Predictor.h"
 #include "stackseg/Storage.h"
+#include "stackseg/StreamedFile.h"
 
 #include <list>
 
@@ -188,9 +190,24 @@ public:
     return m_Files.emplace_back(path, overwrite).bytes;
   }
 
+  std::ostream &
+  ClaimStream(const Path & path, bool overwrite) override
+  {
+    return m_Streams.emplace_back(path, overwrite).Stream();
+  }
+
+  TableWriter
+  ClaimTable(const Path & path, bool overwrite, int threads) override
+  {
+    return [&stream = ClaimStream(path, overwrite), threads](const Table & table) {
+      WriteCsv(table, stream.tellp() == 0, stream, threads);
+    };
+  }
+
   void
   Commit() override
   {
+    std::for_each(m_Streams.begin(), m_Streams.end(), std::mem_fn(&StreamedFile::Close));
     for (InputFiles & images : m_Images)
     {
       images.Commit();
@@ -199,6 +216,7 @@ public:
     {
       WriteBytes(pending.file, pending.bytes);
     }
+    std::for_each(m_Streams.begin(), m_Streams.end(), std::mem_fn(&StreamedFile::Commit));
   }
 
 private:
@@ -212,8 +230,9 @@ private:
     std::string bytes;
   };
 
-  std::list<InputFiles>  m_Images;
-  std::list<PendingFile> m_Files;
+  std::list<InputFiles>   m_Images;
+  std::list<PendingFile>  m_Files;
+  std::list<StreamedFile> m_Streams;
 };
 } // namespace
 

@@ -29,6 +29,17 @@ public:
     }
   }
 
+  std::vector<std::string>
+  Texts()
+  {
+    const std::lock_guard    lock(m_Mutex);
+    std::vector<std::string> texts(m_Notes.size());
+    std::transform(m_Notes.begin(), m_Notes.end(), texts.begin(), [this](const Note & note) {
+      return note.message.Spelled(m_Host.spelling);
+    });
+    return texts;
+  }
+
   void
   WriteTo(Json & result) const
   {
@@ -67,6 +78,20 @@ PathsOf(const OptionTable & table, bool (OptionRow::*hasRole)() const)
   }
   return paths;
 }
+
+std::string
+DescribeGiven(const OptionTable & table, const Spelling & spelling)
+{
+  std::string text;
+  for (const OptionRow & row : table.Rows())
+  {
+    for (const std::string & value : row.given)
+    {
+      text += (text.empty() ? "" : ", ") + spelling({ row.name, value, row.type == OptionType::Switch });
+    }
+  }
+  return text;
+}
 } // namespace
 
 const std::vector<JobDescription> &
@@ -76,6 +101,8 @@ AllJobs()
     { "train", "Learn to segment from labelled images", MakeTrainJob },
     { "predict", "Segment an image of any size with a trained model", MakePredictJob },
     { "evaluate", "Score a probability or labels against the truth", MakeEvaluateJob },
+    { "objects", "Label and measure the separate objects in a probability", MakeObjectsJob },
+    { "measure", "Measure the objects in labels: a table, meshes and a report", MakeMeasureJob },
     { "cells", "Label the cells that a membrane probability encloses", MakeCellsJob },
     { "cluster", "Segment by texture, without labels", MakeClusterJob },
     { "info", "Describe an image, a folder or a model", MakeInfoJob },
@@ -124,6 +151,8 @@ Job::Run(Storage & storage, const JobHost & host)
   JobContext context{ storage, host, { m_Resources, host.programBytes }, m_Write, Notifier([&notes](const Note & note) {
                         notes.Add(note);
                       }) };
+  context.notesSoFar = [&notes] { return notes.Texts(); };
+  context.command = host.command.empty() ? DescribeGiven(m_Options, host.spelling) : host.command;
   Work(context);
   storage.Commit();
   notes.WriteTo(context.result);

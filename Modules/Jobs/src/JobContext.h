@@ -27,6 +27,10 @@ public:
   Json        result = Json::object();
   std::string summary{};
 
+  /** For reports: how the job was asked for, and what it has told the user. */
+  std::string                               command{};
+  std::function<std::vector<std::string>()> notesSoFar{};
+
   /** The progress of a stage that makes up the job's share from `from` to `to`. */
   Progress
   Stage(const std::string & name, double from = 0, double to = 1) const;
@@ -51,6 +55,8 @@ StepOf(const Progress & whole, std::size_t i, std::size_t count);
 std::unique_ptr<Job> MakeTrainJob();
 std::unique_ptr<Job> MakePredictJob();
 std::unique_ptr<Job> MakeEvaluateJob();
+std::unique_ptr<Job> MakeObjectsJob();
+std::unique_ptr<Job> MakeMeasureJob();
 std::unique_ptr<Job> MakeCellsJob();
 std::unique_ptr<Job> MakeClusterJob();
 std::unique_ptr<Job> MakeInfoJob();

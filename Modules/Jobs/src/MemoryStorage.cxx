@@ -1,6 +1,7 @@
 #include "stackseg/MemoryStorage.h"
 
 #include "stackseg/Error.h"
+#include "stackseg/ObjectTable.h"
 #include "stackseg/SourceReader.h"
 
 namespace stackseg
@@ -98,7 +99,7 @@ public:
   void
   Write(const PixelBuffer & pixels) override
   {
-    CopyPixels(pixels, m_Pixels, pixels.box);
+    m_Pixels.data != nullptr ? CopyPixels(pixels, m_Pixels, pixels.box) : m_Storage.write(m_Key, pixels);
   }
 
   PixelBuffer
@@ -201,5 +202,42 @@ std::shared_ptr<const Predictor>
 MemoryStorage::LoadModel(const Path & key)
 {
   return LookUp(models, key);
+}
+
+Storage::TableWriter
+MemoryStorage::ClaimTable(const Path & key, bool, int)
+{
+  return [&columns = tables[key]](const Table & table) {
+    for (std::size_t i = columns.size(); i < table.columns.size(); ++i)
+    {
+      const auto emptyColumn = [](const auto & example) -> Column {
+        return std::vector<std::decay_t<decltype(example)>>();
+      };
+      columns.emplace_back(table.columns[i].name, std::visit(emptyColumn, table.columns[i].example));
+    }
+    std::vector<TableValue> values;
+    for (Index row = 0; row < table.rows; ++row)
+    {
+      table.read(row, values);
+      for (std::size_t i = 0; i < values.size(); ++i)
+      {
+        std::visit(
+          [&](const auto & value) {
+            std::get<std::vector<std::decay_t<decltype(value)>>>(columns[i].second).push_back(value);
+          },
+          values[i]);
+      }
+    }
+  };
+}
+
+void
+MemoryStorage::Commit()
+{
+  for (const auto & [key, stream] : m_Streams)
+  {
+    files[key] = stream.str();
+  }
+  m_Streams.clear();
 }
 } // namespace stackseg

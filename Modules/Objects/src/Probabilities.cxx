@@ -41,12 +41,18 @@ ReadProbabilityRow(const PixelBuffer & pixels,
                    Index               count,
                    int                 channel,
                    const std::string & name,
-                   float *             values)
+                   float *             values,
+                   float               top)
 {
   constexpr float Rounding = 1e-3F; // Resampling and sums of classes overshoot a little.
-  const float     top = FullScale(pixels.type);
-  const auto      isOutside = [top](float value) { return !((value >= -Rounding) & (value <= top + Rounding)); };
+  top = top > 0 ? top : FullScale(pixels.type);
+  const auto isOutside = [top](float value) { return !((value >= -Rounding) & (value <= top + Rounding)); };
   ReadRow(pixels, start, count, channel, values);
+  if (pixels.type == ScalarType::UInt8 && top == 255) // No such pixel can be out of range.
+  {
+    std::transform(values, values + count, values, [](float value) { return value / 255; });
+    return;
+  }
   if (std::count_if(values, values + count, isOutside) > 0)
   {
     const float * first = std::find_if(values, values + count, isOutside);
@@ -72,5 +78,65 @@ ChannelOf(std::int64_t value, const std::vector<std::int64_t> & channelValues, c
       name, " has no channel for the ", Option("foreground"), " value ", value, ". Its classes are ", classes, ".");
   }
   return static_cast<int>(found - channelValues.begin());
+}
+
+int
+ForegroundChannel(const ImageShape &                shape,
+                  std::optional<std::int64_t>       foreground,
+                  const std::vector<std::int64_t> & channelValues)
+{
+  if (shape.channels == 1)
+  {
+    return 0;
+  }
+  if (!foreground)
+  {
+    throw UsageError(
+      shape.name, " has ", shape.channels, " channels. Say with ", Option("foreground"), " which class to take.");
+  }
+  if (static_cast<int>(channelValues.size()) != shape.channels)
+  {
+    throw Error(shape.name, " has ", shape.channels, " channels. Give the class of each with ", Option("classes"), ".");
+  }
+  return ChannelOf(*foreground, channelValues, shape.name);
+}
+
+void
+ProbabilityChannel::ReadObjects(const PixelBuffer & pixels,
+                                const Vec3 &        start,
+                                Index               count,
+                                const std::string & name,
+                                float *             values,
+                                float *             room) const
+{
+  ReadProbabilityRow(pixels, start, count, channel, name, values, top);
+  for (int part = 1; part < parts; ++part)
+  {
+    ReadProbabilityRow(pixels, start, count, channel + part, name, room, top);
+    std::transform(
+      values, values + count, room, values, [](float sum, float more) { return std::min(sum + more, 1.0F); });
+  }
+}
+
+void
+ProbabilityChannel::ReadBorders(const PixelBuffer & pixels,
+                                const Vec3 &        start,
+                                Index               count,
+                                const std::string & name,
+                                float *             values,
+                                float *             room) const
+{
+  ReadProbabilityRow(pixels, start, count, channel, name, values, top);
+  if (HasBorders())
+  {
+    std::transform(values, values + count, values, [](float inside) { return 1 - inside; });
+  }
+  if (parts == 3) // Such a voxel has a border towards one of its two neighbouring sections, as a rule.
+  {
+    ReadProbabilityRow(pixels, start, count, channel + 2, name, room, top);
+    std::transform(values, values + count, room, values, [](float border, float across) {
+      return std::max(border - across / 2, 0.0F);
+    });
+  }
 }
 } // namespace stackseg

@@ -1,7 +1,5 @@
 #include "stackseg/Regions.h"
 
-#include "stackseg/Parallel.h"
-
 #include <limits>
 
 namespace stackseg
@@ -12,12 +10,12 @@ constexpr float Far = std::numeric_limits<float>::infinity();
 
 /** The first pass, along y, as a sweep down and a sweep up whole rows. */
 void
-ColumnDistances(float * values, Index width, Index height, float step, RegionId * carried)
+ColumnDistances(float * values, Index width, Index height, RegionId * carried)
 {
   const auto relax = [=](Index y, Index from) {
     float *       row = values + y * width;
     const float * other = values + from * width;
-    for (Index x = 0; carried != nullptr && x < width; ++x)
+    for (Index x = 0; x < width; ++x)
     {
       carried[y * width + x] = carried[(other[x] + 1 < row[x] ? from : y) * width + x];
     }
@@ -34,32 +32,30 @@ ColumnDistances(float * values, Index width, Index height, float step, RegionId 
   {
     relax(y, y + 1);
   }
-  std::transform(values, values + width * height, values, [step](float rows) { return rows * rows * step * step; });
+  std::transform(values, values + width * height, values, [](float rows) { return rows * rows; });
 }
 
-/** A later pass over one line: the lower envelope of a parabola at each voxel (Felzenszwalb and Huttenlocher). */
+/** The second pass, over one row: the lower envelope of a parabola at each voxel (Felzenszwalb and Huttenlocher). */
 class Envelope
 {
 public:
-  Envelope(Index length, Index stride, double step)
+  explicit Envelope(Index length)
     : m_Parabolas(length)
-    , m_Stride(stride)
-    , m_Weight(step * step)
   {}
 
   void
-  Apply(float * values, RegionId * carried)
+  Apply(const float * values, RegionId * carried)
   {
     const auto length = static_cast<Index>(m_Parabolas.size());
     Index      count = 0;
     for (Index i = 0; i < length; ++i)
     {
-      if (values[i * m_Stride] == Far)
+      if (values[i] == Far)
       {
         continue;
       }
       const auto     at = static_cast<double>(i);
-      const Parabola next{ at, values[i * m_Stride] + m_Weight * at * at, carried ? carried[i * m_Stride] : 0 };
+      const Parabola next{ at, values[i] + at * at, carried[i] };
       while (count >= 2 && Hides(m_Parabolas[count - 2], m_Parabolas[count - 1], next))
       {
         --count;
@@ -73,11 +69,7 @@ public:
       {
         ++lowest;
       }
-      values[i * m_Stride] = static_cast<float>(std::max(Height(m_Parabolas[lowest], at), 0.0));
-      if (carried != nullptr)
-      {
-        carried[i * m_Stride] = m_Parabolas[lowest].carried;
-      }
+      carried[i] = m_Parabolas[lowest].carried;
     }
   }
 
@@ -89,10 +81,10 @@ private:
     RegionId carried;
   };
 
-  double
-  Height(const Parabola & parabola, double at) const
+  static double
+  Height(const Parabola & parabola, double at)
   {
-    return parabola.atZero + m_Weight * at * (at - 2 * parabola.vertex);
+    return parabola.atZero + at * (at - 2 * parabola.vertex);
   }
 
   static bool
@@ -103,8 +95,6 @@ private:
   }
 
   std::vector<Parabola> m_Parabolas;
-  Index                 m_Stride;
-  double                m_Weight;
 };
 } // namespace
 
@@ -139,31 +129,12 @@ FillFromNearest(std::vector<RegionId> & section, Index width)
 {
   std::vector<float> distances(section.size());
   std::transform(section.begin(), section.end(), distances.begin(), [](RegionId id) { return id == 0 ? Far : 0; });
-  SquaredDistances(
-    distances.data(), { width, static_cast<Index>(section.size()) / width, 1 }, { 1, 1, 1 }, section.data());
-}
-
-void
-SquaredDistances(float * values, const Vec3 & size, const std::array<double, 3> & step, RegionId * carried, int threads)
-{
-  const Index area = size[0] * size[1];
-  const auto  carriedAt = [carried](Index offset) { return carried == nullptr ? nullptr : carried + offset; };
-  const auto  envelopes = [&](int axis, Index stride, Index lines, Index lineStride) {
-    ParallelFor(threads, threads, [&](Index part, int) {
-      Envelope envelope(size[axis], stride, step[axis]);
-      for (Index line = lines * part / threads; line < lines * (part + 1) / threads; ++line)
-      {
-        envelope.Apply(values + line * lineStride, carriedAt(line * lineStride));
-      }
-    });
-  };
-  ParallelFor(size[2], threads, [&](Index z, int) {
-    ColumnDistances(values + z * area, size[0], size[1], static_cast<float>(step[1]), carriedAt(z * area));
-  });
-  envelopes(0, 1, size[1] * size[2], size[0]);
-  if (size[2] > 1)
+  const auto height = static_cast<Index>(section.size()) / width;
+  ColumnDistances(distances.data(), width, height, section.data());
+  Envelope envelope(width);
+  for (Index y = 0; y < height; ++y)
   {
-    envelopes(2, area, area, 1);
+    envelope.Apply(&distances[y * width], &section[y * width]);
   }
 }
 } // namespace stackseg

@@ -1,35 +1,50 @@
 #ifndef stackseg_Watershed_h
 #define stackseg_Watershed_h
 
-#include "stackseg/Cells.h"
-#include "stackseg/Feature.h"
+#include "RegionGraph.h"
+#include "Terrain.h"
 
 namespace stackseg
 {
-/** Voxels above this probability count as membrane. */
-constexpr float MembraneLevel = 0.5F;
-
-/** A region's id for each voxel of a box, in storage order. Ids run from 1 as they first appear. */
-struct RegionMap
+/** Where a block lies among the others, which are numbered in storage order. */
+struct BlockPlace
 {
-  RegionId * ids = nullptr;
-  Index      voxels = 0;
-  RegionId   count = 0;
+  Box          box;
+  std::int32_t number = 0;
+
+  /** Along each axis, how much higher the next block's number is; 0 if regions have no borders that way. */
+  std::array<std::int32_t, 3> strides{};
 };
 
-/** Basins of a relief that rises with the probability and falls with the distance from the membranes. They end at
- *  every narrowing, so a gap in a membrane parts two basins too. The plane's box starts at 0. The ids lie in
- *  `scratch`. */
-RegionMap
-FindBasins(const Plane & probability, const FeatureGrid & grid, double smoothing, int threads, Arena & scratch);
+/** A voxel on a block's low side, and what it shares with its neighbour in the block before. */
+struct SideVoxel
+{
+  RegionId id;
+  float    height;
+  float    neck;
+};
 
-/** What FindBasins takes from its arena. */
-Index
-BasinScratchBytes(const Box & box, const FeatureGrid & grid, double smoothing);
+/** A block's regions, with the joins that no other block can change. */
+struct BlockRegions
+{
+  RegionGraph graph;
 
-/** Joins neighbours, weakest border first. A gap is a small share of its border, which therefore holds. */
-void
-JoinBasins(const Plane & probability, const CellOptions & options, RegionMap & basins);
+  /** Of each section, with the graph's ids. */
+  std::vector<RunRows> sections;
+
+  /** For each axis, in storage order. Empty where no block lies before. */
+  std::array<std::vector<SideVoxel>, 3> sides;
+
+  float highest = 0; // Of the probabilities.
+};
+
+/** Cuts a block into the basins of its terrain, and joins them. */
+BlockRegions
+FindBlockRegions(const TerrainRule &   rule,
+                 const JoinRule &      joining,
+                 const FetchedPixels & pixels,
+                 const BlockPlace &    place,
+                 Arena &               scratch);
 } // namespace stackseg
 
 #endif

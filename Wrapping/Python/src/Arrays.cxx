@@ -131,6 +131,7 @@ ToImage(const py::handle & source)
   ImageInfo & info = image.info;
   info.shape = ToShape(source.attr("shape"));
   info.channelValues = source.attr("classes").cast<std::vector<std::int64_t>>();
+  info.objects = source.attr("objects").cast<std::string>();
   for (const py::handle segment : source.attr("segments"))
   {
     const auto [value, name, colour] = segment.cast<std::tuple<std::int64_t, std::string, std::optional<Triple>>>();
@@ -173,6 +174,7 @@ FromOutput(const ImageInfo & info)
                         NameOf(shape.type),
                         info.part ? info.part->offset : Vec3{},
                         info.channelValues,
-                        FromSegments(info.segments));
+                        FromSegments(info.segments),
+                        info.objects);
 }
 } // namespace stackseg::python

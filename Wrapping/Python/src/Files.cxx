@@ -32,7 +32,8 @@ ReadWhole(ImageReader & reader, const py::object & allocate)
                         shape.voxelSize,
                         py::make_tuple(geometry.spacing, geometry.origin, geometry.direction, geometry.unit),
                         info.channelValues,
-                        FromSegments(info.segments));
+                        FromSegments(info.segments),
+                        info.objects);
 }
 
 py::tuple

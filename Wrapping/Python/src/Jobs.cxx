@@ -3,10 +3,43 @@
 #include "stackseg/Job.h"
 #include "stackseg/Predictor.h"
 
+#include <pybind11/numpy.h>
+
 namespace stackseg::python
 {
 namespace
 {
+/** Numbers as arrays, and text as lists. */
+py::dict
+FromTables(const MemoryStorage & storage)
+{
+  py::dict tables;
+  for (const auto & [key, columns] : storage.tables)
+  {
+    const py::dict table;
+    for (const auto & [name, column] : columns)
+    {
+      if (const auto * texts = std::get_if<std::vector<std::string>>(&column))
+      {
+        py::list list;
+        std::for_each(texts->begin(), texts->end(), [&list](const std::string & text) { list.append(FromText(text)); });
+        table[py::str(name)] = list;
+      }
+      else if (const auto * reals = std::get_if<std::vector<double>>(&column))
+      {
+        table[py::str(name)] = py::array_t<double>(reals->size(), reals->data());
+      }
+      else
+      {
+        const auto & wholes = std::get<std::vector<std::int64_t>>(column);
+        table[py::str(name)] = py::array_t<std::int64_t>(wholes.size(), wholes.data());
+      }
+    }
+    tables[py::str(key.string())] = table;
+  }
+  return tables;
+}
+
 py::tuple
 RunJob(const std::string &                                       name,
        const py::dict &                                          keywords,
@@ -25,9 +58,23 @@ RunJob(const std::string &                                       name,
   {
     std::transform(sources.begin(), sources.end(), std::back_inserter(storage.images[key]), ToImage);
   }
-  storage.allocate = [&allocate](const std::filesystem::path & key, std::size_t i, const ImageInfo & info) {
+  const py::dict writers; // For the outputs that Python takes piece by piece.
+  storage.allocate = [&](const std::filesystem::path & key, std::size_t i, const ImageInfo & info) {
     const py::gil_scoped_acquire gil;
-    return ToBuffer(allocate(key.string(), i, FromOutput(info)));
+    const py::object             room = allocate(key.string(), i, FromOutput(info));
+    if (py::isinstance<py::function>(room))
+    {
+      writers[py::str(key.string())] = room;
+      return PixelBuffer();
+    }
+    return ToBuffer(room);
+  };
+  storage.write = [&writers](const std::filesystem::path & key, const PixelBuffer & pixels) {
+    const py::gil_scoped_acquire gil;
+    const Vec3                   size = pixels.box.Size();
+    const py::array              copy(
+      py::dtype(NameOf(pixels.type)), std::vector<Index>{ size[2], size[1], size[0], pixels.channels }, pixels.data);
+    writers[py::str(key.string())](copy, pixels.box.lo);
   };
 
   JobHost host;
@@ -41,7 +88,7 @@ RunJob(const std::string &                                       name,
   {
     files[py::str(key.string())] = py::bytes(bytes);
   }
-  return py::make_tuple(result.json, files);
+  return py::make_tuple(result.json, files, FromTables(storage));
 }
 } // namespace
 

@@ -26,6 +26,10 @@ ToText(const OptionRow & row, const py::handle & value)
 {
   const bool isText = py::isinstance<py::str>(value);
   const bool numeric = row.type == OptionType::Integer || row.type == OptionType::Real;
+  if (row.type == OptionType::Word && py::isinstance<py::bool_>(value))
+  {
+    return value.cast<bool>() ? "yes" : "no";
+  }
   if (row.type == OptionType::Word || (isText && (!numeric || !row.words.empty())))
   {
     return py::str(value);
@@ -34,7 +38,7 @@ ToText(const OptionRow & row, const py::handle & value)
   {
     return WholeNumber(value);
   }
-  if (row.type == OptionType::Real && !isText)
+  if ((row.type == OptionType::Real || row.type == OptionType::Size) && !isText)
   {
     return py::repr(py::float_(py::reinterpret_borrow<py::object>(value)));
   }

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._clustering import Selection, cluster, fit_clusters, select, texture_features
-from ._evaluation import cells, evaluate
+from ._evaluation import evaluate
 from ._files import read, read_labels, write
 from ._images import Geometry, Image, Segment
 from ._messages import Error, ResultWarning
 from ._models import CHMModel, ClusterModel, Model, load
+from ._objects import Table, cells, measure, objects
 from ._prediction import predict
 from ._training import train
 
@@ -33,11 +34,14 @@ __all__ = [
     "Model",
     "ResultWarning",
     "Selection",
+    "Table",
     "cells",
     "cluster",
     "evaluate",
     "fit_clusters",
     "load",
+    "measure",
+    "objects",
     "pin_simd",
     "predict",
     "read",

@@ -11,7 +11,7 @@ from ._options import Path, Progress
 
 _Options = Mapping[str, Any]
 _Allocate = Callable[[tuple[int, ...], str], np.ndarray]
-_File = tuple[np.ndarray, list[float], Geometry, list[int], list[Segment]]
+_File = tuple[np.ndarray, list[float], Geometry, list[int], list[Segment], str]
 _Fields = tuple[Any, ...]
 _Unit = tuple[int, int]
 
@@ -62,11 +62,11 @@ def run_job(
     options: _Options,
     images: Mapping[str, Sequence[Source | None]],
     models: Mapping[str, Predictor],
-    allocate: Callable[[str, int, _Fields], np.ndarray],
+    allocate: Callable[[str, int, _Fields], np.ndarray | Callable[[np.ndarray, Sequence[int]], None]],
     progress: Progress | None,
     notes: list[Note],
     /,
-) -> tuple[str, dict[str, bytes]]: ...
+) -> tuple[str, dict[str, bytes], dict[str, dict[str, Any]]]: ...
 def compute_features(
     image: Source,
     mask: Source | None,

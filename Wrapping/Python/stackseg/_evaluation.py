@@ -3,8 +3,7 @@ from typing import Any
 from ._jobs import run
 from ._kinds import several, take
 from ._messages import Error
-from ._options import Progress, Spacing, lists_options
-from ._prediction import AnyImage
+from ._options import Progress, lists_options
 
 
 @lists_options("evaluate")
@@ -34,21 +33,3 @@ def evaluate(
         truths.append(take(one_truth, f"the truth{suffix}", like=axes and axes.replace("c", ""), channels=1))
         results.append(take(one_result, f"the result{suffix}", axes, like=truths[-1].volume.axes.replace("c", "")))
     return run("evaluate", keyword, results, {**options, "truth": truths}, progress=progress).report
-
-
-@lists_options("cells")
-def cells(
-    probability: AnyImage,
-    *,
-    axes: str | None = None,
-    spacing: Spacing | None = None,
-    progress: Progress | None = None,
-    **options: Any,
-) -> AnyImage:
-    """Labels the cells that a membrane probability encloses, from 1 and as uint32, like `stackseg cells`.
-
-    `axes`, `spacing` and `progress` are as for `train`.
-    """
-    classes = options.get("classes")
-    given = take(probability, "the probability", axes, spacing, channels=None if classes is None else len(classes))
-    return run("cells", "probability", given, options, ["labels"], progress).images["labels"][0]

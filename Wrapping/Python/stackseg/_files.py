@@ -12,12 +12,23 @@ from ._options import Path
 
 
 def _image(
-    pixels: np.ndarray, voxel_size: list[float], geometry: Geometry, classes: list[int], segments: list[Segment]
+    pixels: np.ndarray,
+    voxel_size: list[float],
+    geometry: Geometry,
+    classes: list[int],
+    segments: list[Segment],
+    objects: str,
 ) -> Image:
     axes = "z" * (pixels.shape[0] > 1) + "yx" + "c" * (pixels.shape[-1] > 1)
     x, y, z = voxel_size
     return Image(
-        rearrange(pixels, "zyxc", axes), axes, (x, y, z), Geometry(*geometry), classes, [*map(Segment._make, segments)]
+        rearrange(pixels, "zyxc", axes),
+        axes,
+        (x, y, z),
+        Geometry(*geometry),
+        classes,
+        [*map(Segment._make, segments)],
+        objects,
     )
 
 

@@ -1,5 +1,6 @@
 """Arrays of any layout as the engine sees them: boxes of z, y, x, with the channels last."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -18,6 +19,9 @@ NANOMETRES_PER_MILLIMETRE = 1e6
 
 # A last axis up to this long is taken for channels, such as RGB's.
 MOST_COLOURS = 4
+
+# Of the chunks that are held so as not to read them again.
+MOST_HELD_BYTES = 2**30
 
 
 class Geometry(NamedTuple):
@@ -63,6 +67,8 @@ class Image:
     classes: Sequence[int] = field(default_factory=list)
     #: For labels, as a 3D Slicer segmentation has them.
     segments: Sequence[Segment] = field(default_factory=list)
+    #: For a probability, what its model has learnt of the objects, as JSON. `objects` and `cells` read it.
+    objects: str = ""
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self.array.astype(dtype or self.array.dtype, copy=bool(copy))
@@ -101,7 +107,15 @@ class Image:
         x, y, z = (size * abs(step) for size, step in zip(self.voxel_size, steps, strict=True))
         geometry = (self.geometry or Geometry.plain(self.voxel_size)).cut(corner, steps)
         classes = [self.classes[channel] for channel in runs.get("c", range(1))] if self.classes else []
-        return Image(pixels, kept, (x, y, z), geometry, classes, self.segments)
+        return Image(
+            pixels,
+            kept,
+            (x, y, z),
+            geometry,
+            classes,
+            self.segments,
+            self.objects if len(classes) == len(self.classes) else "",
+        )
 
 
 class Shape(NamedTuple):
@@ -127,6 +141,7 @@ class Source(NamedTuple):
     classes: Sequence[int] = ()
     segments: Sequence[Segment] = ()
     geometry: Geometry | None = None
+    objects: str = ""
 
 
 class Output(NamedTuple):
@@ -137,11 +152,12 @@ class Output(NamedTuple):
     corner: Sequence[int]  # Within its input: x, y, z.
     classes: Sequence[int]
     segments: Sequence[Segment]
+    objects: str
 
     @classmethod
     def of(cls, fields: tuple[Any, ...]) -> "Output":
-        shape, dtype, corner, classes, segments = fields
-        return cls(shape, np.dtype(dtype), corner, classes, [*map(Segment._make, segments)])
+        shape, dtype, corner, classes, segments, objects = fields
+        return cls(shape, np.dtype(dtype), corner, classes, [*map(Segment._make, segments)], objects)
 
     @property
     def channels(self) -> int:
@@ -232,6 +248,8 @@ class Volume:
     axes: str
     name: str
     voxel_size: Triple = UNKNOWN_SIZE
+    #: For a job that asks for one section after another: each of the data's chunks is then computed or decoded once.
+    whole_chunks: bool = False
 
     def __post_init__(self) -> None:
         check_axes(self.axes, self.data.shape, self.name)
@@ -250,4 +268,15 @@ class Volume:
             view = rearrange(np.asarray(self.data), self.axes)
             if view.flags.c_contiguous and view.flags.aligned and view.dtype == self.shape.dtype:
                 return resident_source(self.shape, view, self.shape.box)
-        return Source(self.shape, lambda box: (self.read(box), box))
+        return Source(self.shape, self._fetch)
+
+    def _fetch(self, box: Box) -> tuple[np.ndarray, Box]:
+        chunk = getattr(self.data, "chunksize", None) or getattr(self.data, "chunks", None)
+        if self.whole_chunks and chunk:
+            steps = [chunk[self.axes.index(axis)] if axis in self.axes else 1 for axis in "zyx"]
+            whole = tuple(slice(a.start // n * n, -(-a.stop // n) * n) for a, n in zip(box, steps, strict=True))
+            layer = (whole[0], *self.shape.box[1:])
+            for larger in (intersect(layer, self.shape.box), intersect(whole, self.shape.box)):
+                if math.prod(size_of(larger)) * self.shape.channels * self.shape.dtype.itemsize <= MOST_HELD_BYTES:
+                    return self.read(larger), larger
+        return self.read(box), box

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,8 +20,10 @@ class Outcome(NamedTuple):
     report: dict[str, Any]
     #: By keyword, a result of the same kind for each of the leading images.
     images: dict[str, list[Any]]
-    #: By keyword, the outputs that are no images.
+    #: By keyword or path, the outputs that are neither images nor tables.
     files: dict[str, bytes]
+    #: By keyword, each table's columns.
+    tables: dict[str, dict[str, np.ndarray]]
 
 
 def _region_text(region: Any, volume: Volume) -> Any:
@@ -59,14 +61,18 @@ def run(
     options: Mapping[str, Any],
     outputs: Sequence[str] = (),
     progress: Progress | None = None,
+    paths: Mapping[str, str] | None = None,
+    write: Callable[[np.ndarray, Sequence[int]], None] | None = None,
 ) -> Outcome:
     """Runs a job on the images of its keyword `leading`.
 
     `options` are its other keywords. An image among them lies on the leading image's grid, and is a list if that is.
-    `outputs` are the keywords of the outputs that are wanted.
+    `outputs` are the keywords of the outputs that are wanted, and `paths` the names of those whose format follows
+    their name. With `write`, an image is not returned, but passed on in storage order: pieces of z, y, x and channel,
+    each with its corner in x, y and z.
     """
     rows, leaders = rows_of(job), given if isinstance(given, list) else [given]
-    keywords: dict[str, Any] = {output: output for output in outputs}
+    keywords: dict[str, Any] = {output: output for output in outputs} | dict(paths or {})
     images, models = {}, {}
     for keyword, value in {**options, leading: given}.items():
         role, key = rows[keyword].role if keyword in rows else None, f"the {keyword.replace('_', ' ').strip()}"
@@ -85,18 +91,27 @@ def run(
 
     made: list[tuple[str, Given, Output, np.ndarray]] = []
 
-    def allocate(keyword: str, i: int, fields: tuple[Any, ...]) -> np.ndarray:
+    def allocate(keyword: str, i: int, fields: tuple[Any, ...]) -> Any:
+        if write:
+            return write
         output = Output.of(fields)
         made.append((keyword, leaders[i], output, np.empty(output.shape, output.dtype)))
         return made[-1][-1]
 
     notes: list[Note] = []
     try:
-        report, files = _core.run_job(job, keywords, images, models, allocate, progress, notes)
+        report, files, tables = _core.run_job(job, keywords, images, models, allocate, progress, notes)
     finally:
         pass_on(notes)
     results: dict[str, list[Any]] = {}
     for keyword, leader, output, pixels in made:
-        result = leader.result(pixels, output.corner, classes=output.classes, segments=output.segments)
+        result = leader.result(
+            pixels, output.corner, classes=output.classes, segments=output.segments, objects=output.objects
+        )
         results.setdefault(keyword, []).append(result)
-    return Outcome(json.loads(report), results, files)
+    return Outcome(
+        json.loads(report),
+        results,
+        files,
+        {key: {name: np.asarray(values) for name, values in table.items()} for key, table in tables.items()},
+    )

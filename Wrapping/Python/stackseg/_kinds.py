@@ -35,6 +35,7 @@ class Given:
 
     classes: Sequence[int] = ()
     segments: Sequence[Segment] = ()
+    objects = ""
     geometry: Geometry | None = None
     #: The voxel size that the user gave in place of the image's own.
     override: Triple = UNKNOWN_SIZE
@@ -60,17 +61,20 @@ class Given:
         return [given / unit or length for length, given in zip(own, self.override, strict=False)]
 
     def result(self, pixels: np.ndarray, corner: Corner = (0, 0, 0), **meaning: Any) -> Any:
-        """An image of this kind from the engine's pixels. `meaning` is a stackseg.Image's classes or segments."""
+        """An image of this kind from the engine's pixels. `meaning` is a stackseg.Image's classes, segments or objects."""
         axes = result_axes(self.volume.axes, pixels.shape[-1])
         return self.dress(rearrange(pixels, "zyxc", axes), axes, corner, **meaning)
 
     def source(self) -> Source:
-        return self.volume.source()._replace(classes=list(self.classes), segments=self.segments, geometry=self.geometry)
+        return self.volume.source()._replace(
+            classes=list(self.classes), segments=self.segments, geometry=self.geometry, objects=self.objects
+        )
 
 
 class _GivenImage(Given):
     def open(self, name: str) -> tuple[Any, str | None, Triple]:
         self.classes, self.segments, self.geometry = self.image.classes, self.image.segments, self.image.geometry
+        self.objects = self.image.objects
         return self.image.array, self.image.axes, self.image.voxel_size
 
     def dress(self, array: np.ndarray, axes: str, corner: Corner, **meaning: Any) -> Any:
@@ -79,7 +83,9 @@ class _GivenImage(Given):
             geometry = Geometry.plain(self.volume.voxel_size)
         if geometry is not None:
             geometry = geometry._replace(spacing=self.spacing(geometry.spacing, geometry.unit)).cut(corner)
-        lists = {name: list(values) for name, values in meaning.items()}
+        lists: dict[str, Any] = {
+            name: values if isinstance(values, str) else list(values) for name, values in meaning.items()
+        }
         return Image(array, axes, self.volume.voxel_size, geometry, **lists)
 
 
@@ -99,6 +105,13 @@ def _placed(result: Any, given: Given, first_index: Corner) -> Any:
     return result
 
 
+def _toolkit_geometry(first: Sequence[float], spacing: Sequence[float], direction: np.ndarray) -> Geometry:
+    """`first` is the first voxel's position, and `direction` has a column for each axis."""
+    axes = np.eye(3)
+    axes[: len(spacing), : len(spacing)] = direction.reshape(len(spacing), -1).T
+    return Geometry([*spacing, 1][:3], [*first, 0][:3], axes.tolist(), NANOMETRES_PER_MILLIMETRE)
+
+
 class _GivenITK(Given):
     def open(self, name: str) -> tuple[Any, str | None, Triple]:
         if not hasattr(self.image, "GetBufferedRegion"):
@@ -106,7 +119,11 @@ class _GivenITK(Given):
         if source := self.image.GetSource():
             source.UpdateLargestPossibleRegion()
         array = sys.modules["itk"].array_view_from_image(self.image)
-        return _open_toolkit_image(np.asarray(array), list(self.image.GetSpacing()), name)
+        first = self.image.TransformIndexToPhysicalPoint(self.image.GetBufferedRegion().GetIndex())
+        direction = sys.modules["itk"].array_from_matrix(self.image.GetDirection())
+        opened = _open_toolkit_image(np.asarray(array), list(self.image.GetSpacing()), name)
+        self.geometry = _toolkit_geometry(list(first), list(self.image.GetSpacing()), direction)
+        return opened
 
     def dress(self, array: np.ndarray, axes: str, corner: Corner, **meaning: Any) -> Any:
         itk, dimensions = sys.modules["itk"], self.image.GetImageDimension()
@@ -115,6 +132,8 @@ class _GivenITK(Given):
             array = array.astype(np.float32, copy=False) if pixel == "float" else array
             result = itk.image_from_array(array, ttype=itk.VectorImage[itk.ctype(pixel), dimensions])
         else:
+            if array.dtype == np.uint32:  # ITK's label maps are not wrapped for these.
+                array = array.astype(np.uint16 if array.max() < 2**16 else np.uint64)
             result = itk.image_from_array(array)
         start = self.image.GetBufferedRegion().GetIndex()
         return _placed(result, self, [start[i] + corner[i] for i in range(dimensions)])
@@ -123,7 +142,10 @@ class _GivenITK(Given):
 class _GivenSimpleITK(Given):
     def open(self, name: str) -> tuple[Any, str | None, Triple]:
         array = sys.modules["SimpleITK"].GetArrayViewFromImage(self.image)
-        return _open_toolkit_image(array, self.image.GetSpacing(), name)
+        image = self.image
+        opened = _open_toolkit_image(array, image.GetSpacing(), name)
+        self.geometry = _toolkit_geometry(image.GetOrigin(), image.GetSpacing(), np.array(image.GetDirection()))
+        return opened
 
     def dress(self, array: np.ndarray, axes: str, corner: Corner, **meaning: Any) -> Any:
         result = sys.modules["SimpleITK"].GetImageFromArray(array, isVector="c" in axes)

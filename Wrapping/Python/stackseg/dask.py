@@ -1,4 +1,4 @@
-"""Segments Dask arrays lazily, with the same result as `stackseg.predict` gives in one piece."""
+"""Segments Dask arrays, with the same results as `stackseg.predict`, `objects` and `cells` give in one piece."""
 
 import itertools
 from collections.abc import Sequence
@@ -16,10 +16,11 @@ from ._images import Box, Volume, dense, intersect, rearrange, relative, result_
 from ._kinds import take
 from ._messages import Error, pass_on
 from ._models import Model
-from ._options import Spacing, type_name
+from ._objects import run_with_files, take_probability
+from ._options import Progress, Spacing, type_name
 from ._prediction import output_names
 
-__all__ = ["predict"]
+__all__ = ["cells", "objects", "predict"]
 
 
 def _chunks_under(box: Box, edges: Sequence[np.ndarray]) -> list[tuple[tuple[int, ...], Box]]:
@@ -111,3 +112,57 @@ def predict(
     layers = HighLevelGraph.from_collections(name, graph, arrays)
     result = da.Array(layers, name, (*size, shape[-1]), shape=shape, meta=np.empty((0,) * 4, job.output.dtype))
     return rearrange(result, "zyxc", result_axes(volume.axes, job.output.channels))
+
+
+def _paint(shape: tuple[int, ...], values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    return np.repeat(values, lengths).reshape(shape)
+
+
+def _ids(
+    job: str, probability: Any, axes: str | None, spacing: Spacing | None, progress: Progress | None, options: Any
+) -> da.Array:
+    """Each chunk is a task that paints it from its runs."""
+    given = take_probability(probability, axes, spacing, options)
+    bands: list[tuple[int, tuple[int, ...], np.ndarray, np.ndarray]] = []
+
+    def keep(pixels: np.ndarray, corner: Sequence[int]) -> None:
+        flat = pixels.ravel()
+        starts = np.flatnonzero(np.append(True, flat[1:] != flat[:-1]))
+        bands.append((corner[2], pixels.shape, flat[starts], np.diff(starts, append=flat.size).astype(np.int32)))
+
+    run_with_files(job, "probability", given, options, ["labels"], progress, keep)
+    depth, _, width = given.volume.shape.size
+    heights = tuple(shape[1] for z, shape, _, _ in bands if z == 0)
+    name = f"stackseg-{job}-{tokenize(bands)}"
+    keys = [(name, z, i % len(heights), 0, 0) for i, (z, *_) in enumerate(bands)]
+    graph = {key: Task(key, _paint, *band[1:]) for key, band in zip(keys, bands, strict=True)}
+    ids = da.Array(graph, name, ((1,) * depth, heights, (width,), (1,)), dtype=bands[0][2].dtype)
+    return rearrange(ids, "zyxc", result_axes(given.volume.axes, 1))
+
+
+def objects(
+    probability: da.Array,
+    *,
+    axes: str | None = None,
+    spacing: Spacing | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> da.Array:
+    """Like `stackseg.objects`, for ids that don't fit in memory. `stackseg.measure` takes the result.
+
+    An id depends on the whole image, so this computes the probability at once, a layer of chunks at a time. It keeps
+    the ids as runs, from which the result's chunks are painted when they are needed.
+    """
+    return _ids("objects", probability, axes, spacing, progress, options)
+
+
+def cells(
+    probability: da.Array,
+    *,
+    axes: str | None = None,
+    spacing: Spacing | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> da.Array:
+    """Like `stackseg.cells`, in the way of `objects`."""
+    return _ids("cells", probability, axes, spacing, progress, options)

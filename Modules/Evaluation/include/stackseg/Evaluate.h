@@ -16,10 +16,11 @@ enum class ResultKind
   Mask,     // Non-zero is the foreground.
   Classes,  // Its values are the truth's.
   Clusters, // Its values are arbitrary, and are matched one to one with the classes.
-  Cells     // Each value is an object, and 0 a border.
+  Cells,    // Each value is a cell, and 0 a border.
+  Objects   // Each value, or each piece of a mask, is an object, and 0 the background.
 };
 
-/** "mask", "classes", "clusters" and "cells". */
+/** "mask", "classes", "clusters", "cells" and "objects". */
 const std::map<std::string, ResultKind> &
 ResultKinds();
 
@@ -50,6 +51,10 @@ struct EvaluationOptions
   /** The class of each channel of a probability. By default they are the truth's values, ascending. */
   std::vector<std::int64_t> channelValues;
 
+  /** Cells are scored section by section with 2, and over the whole volume with 3. The default, 0, does both if the
+   * truth is a stack of ids. With 2, the pieces of a mask of objects don't reach across sections. */
+  int dimensions = 0;
+
   /** Cells are scored in whole sections; one that needs more bytes than this is refused. */
   Index memory = std::numeric_limits<Index>::max();
 
@@ -76,15 +81,37 @@ struct CellScores
   std::optional<double> threshold; // Of a probability: the one with the best V-Rand.
 };
 
+/** Of cells over whole volumes, on the voxels of true cells. */
+struct VolumeScores
+{
+  double randF = 0;
+
+  /** The two parts of the variation of information, in bits. */
+  double viSplit = 0;
+  double viMerge = 0;
+};
+
+struct ObjectScores
+{
+  /** Of objects, not pixels. A hit shares over half of the union of itself and a true object. */
+  Overlap matches;
+
+  /** True objects that hold most of two found ones or more, and found ones that hold most of two true ones or more. */
+  Index splits = 0;
+  Index merges = 0;
+};
+
 struct Evaluation
 {
   ResultKind kind = ResultKind::Mask;
   Index      pixels = 0;
 
-  std::optional<double>     accuracy;   // Of all but labelled cells.
-  std::optional<ClassScore> foreground; // With a foreground value.
-  std::vector<ClassScore>   classes;    // Without one.
-  std::optional<CellScores> cells;
+  std::optional<double>       accuracy;   // Of all but labelled cells.
+  std::optional<ClassScore>   foreground; // With a foreground value.
+  std::vector<ClassScore>     classes;    // Without one.
+  std::optional<CellScores>   cells;
+  std::optional<VolumeScores> volume{};
+  std::optional<ObjectScores> objects{};
 };
 
 /** Scores label images. Memory doesn't grow with their size, except that cells need a section at a time. */

@@ -62,6 +62,9 @@ struct ImageInfo
   /** For a segmentation that was placed on an image: whether its file reaches beyond that. */
   bool clipped = false;
 
+  /** For a probability, TrainedObjects::ToJson() of its model. Empty if not recorded. */
+  std::string objects{};
+
   /** An image on the same grid with other pixels, as outputs are. */
   ImageInfo
   Like(ScalarType type, int channels = 1) const;

@@ -22,6 +22,17 @@ ParseBytes(const std::string & text);
 Triple
 ParseVoxelSize(const std::string & text);
 
+/** A number of voxels, or a length, area or volume. */
+struct TypedSize
+{
+  double amount = 0;     // In voxels, or in a power of nanometres.
+  int    dimensions = 0; // That power; 0 for voxels.
+};
+
+/** "500", "20nm", "0.5 µm²" or "0.01um3". */
+TypedSize
+ParseSize(const std::string & text);
+
 /** "X0:X1,Y0:Y1,Z0:Z1" or "z=Z0:Z1" within an image of `size`, from 0 and without the end. Omitted ends are the
  * image's.
  */

@@ -36,6 +36,9 @@ struct JobHost
 
   /** Whether the user gets JobResult::json, which then counts as an output. */
   bool showsJson = true;
+
+  /** What the user typed, for reports. By default they list the options that were given. */
+  std::string command;
 };
 
 struct JobResult

@@ -4,6 +4,8 @@
 #include "stackseg/Storage.h"
 
 #include <list>
+#include <sstream>
+#include <variant>
 
 namespace stackseg
 {
@@ -29,7 +31,15 @@ public:
   /** Returns room for the whole result under `key` for input `i`, with its first voxel at 0. */
   std::function<PixelBuffer(const Path & key, std::size_t i, const ImageInfo & info)> allocate;
 
-  /** The outputs that are no images, once the job has run. */
+  /** Takes the result under `key` piece by piece, in storage order, if `allocate` returned no data for it. */
+  std::function<void(const Path & key, const PixelBuffer & pixels)> write;
+
+  using Column = std::variant<std::vector<std::int64_t>, std::vector<double>, std::vector<std::string>>;
+
+  /** The tables' columns with their names, once the job has run. */
+  std::map<Path, std::vector<std::pair<std::string, Column>>> tables;
+
+  /** The other outputs that are no images, once the job has run. */
   std::map<Path, std::string> files;
 
   void
@@ -48,12 +58,21 @@ public:
     return files[key];
   }
 
+  std::ostream &
+  ClaimStream(const Path & key, bool) override
+  {
+    return m_Streams[key];
+  }
+
+  TableWriter
+  ClaimTable(const Path & key, bool, int) override;
+
   void
-  Commit() override
-  {}
+  Commit() override;
 
 private:
   std::list<std::unique_ptr<InputImages>> m_Opened;
+  std::map<Path, std::ostringstream>      m_Streams;
 };
 } // namespace stackseg
 

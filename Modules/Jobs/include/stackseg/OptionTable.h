@@ -21,6 +21,7 @@ enum class OptionType
   Text,
   Bytes,     // As ParseBytes reads it.
   VoxelSize, // As ParseVoxelSize reads it.
+  Size,      // As ParseSize reads it.
   Region,    // As ParseRegion reads it.
 
   // These name something in the job's Storage.

@@ -7,6 +7,7 @@
 namespace stackseg
 {
 class Predictor;
+struct Table;
 
 /** Labels, features or truths that go with a job's images. */
 class PairedImages
@@ -106,9 +107,19 @@ public:
   virtual std::shared_ptr<const Predictor>
   LoadModel(const Path & path) = 0;
 
-  /** For a model, a report or a table: returns its bytes, to be filled. Throws at once if it can't be written. */
+  /** For a model or a report: returns its bytes, to be filled. Throws at once if it can't be written. */
   virtual std::string &
   ClaimFile(const Path & path, bool overwrite) = 0;
+
+  /** Likewise for content that may not fit in memory. The stream is binary, and can seek back. */
+  virtual std::ostream &
+  ClaimStream(const Path & path, bool overwrite) = 0;
+
+  /** Appends a table's rows. All that it is given have the same columns. */
+  using TableWriter = std::function<void(const Table &)>;
+
+  virtual TableWriter
+  ClaimTable(const Path & path, bool overwrite, int threads) = 0;
 
   /** No output appears before this. */
   virtual void

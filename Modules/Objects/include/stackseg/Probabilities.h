@@ -3,17 +3,20 @@
 
 #include "stackseg/Pixels.h"
 
+#include <optional>
+
 namespace stackseg
 {
 /** Reads one channel of a row as numbers from 0 to 1. Integer pixels span 0 to their type's maximum. Throws, naming
- *  the image, at a value that is no probability. */
+ *  the image, at a value that is no probability. A `top` other than 0 stands for certainty in place of that. */
 void
 ReadProbabilityRow(const PixelBuffer & pixels,
                    const Vec3 &        start,
                    Index               count,
                    int                 channel,
                    const std::string & name,
-                   float *             values);
+                   float *             values,
+                   float               top = 0);
 
 /** Whether a pixel as high as `highest` rules out that the image is a mask, or bytes in a wider type. */
 bool
@@ -31,6 +34,55 @@ FullScale(ScalarType type);
 /** Which channel is that of a class. `channelValues` has the class of each channel. */
 int
 ChannelOf(std::int64_t value, const std::vector<std::int64_t> & channelValues, const std::string & name);
+
+/** The channel of the class `foreground` in a probability whose channels stand for `channelValues`. */
+int
+ForegroundChannel(const ImageShape &                shape,
+                  std::optional<std::int64_t>       foreground,
+                  const std::vector<std::int64_t> & channelValues);
+
+/** Reads objects or membranes from a probability, a row at a time. Each `room` takes `count` values. */
+struct ProbabilityChannel
+{
+  int channel = 0;
+
+  /** With 2, `channel` is ObjectPart::Inside and the next one ObjectPart::Border. With 3, SectionBorder follows. */
+  int parts = 1;
+
+  /** As for ReadProbabilityRow. */
+  float top = 0;
+
+  /** The channel that `predict` leaves at exactly 0 where it hides a pixel, and nowhere else. */
+  int
+  ZeroChannel() const
+  {
+    return HasBorders() ? channel + 1 : channel;
+  }
+
+  bool
+  HasBorders() const
+  {
+    return parts > 1;
+  }
+
+  /** The probability of lying in an object, its border included. */
+  void
+  ReadObjects(const PixelBuffer & pixels,
+              const Vec3 &        start,
+              Index               count,
+              const std::string & name,
+              float *             values,
+              float *             room) const;
+
+  /** The probability of a membrane, or of lying anywhere but inside an object. */
+  void
+  ReadBorders(const PixelBuffer & pixels,
+              const Vec3 &        start,
+              Index               count,
+              const std::string & name,
+              float *             values,
+              float *             room) const;
+};
 } // namespace stackseg
 
 #endif

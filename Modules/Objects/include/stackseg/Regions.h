@@ -30,15 +30,6 @@ SeparatePatches(std::vector<RegionId> & section, Index width);
 /** Gives each 0 in one section the id of the nearest region; of equals, that with the lowest x, then y. */
 void
 FillFromNearest(std::vector<RegionId> & section, Index width);
-
-/** Replaces each value, which must be 0 or infinite, with the squared distance to the nearest 0. `step` is a voxel's
- *  length along each axis. If `carried` isn't null, each voxel also takes that nearest voxel's entry in it. */
-void
-SquaredDistances(float *                       values,
-                 const Vec3 &                  size,
-                 const std::array<double, 3> & step,
-                 RegionId *                    carried = nullptr,
-                 int                           threads = 1);
 } // namespace stackseg
 
 #endif

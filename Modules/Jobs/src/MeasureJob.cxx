@@ -1,0 +1,72 @@
+#include "ObjectOutputs.h"
+
+namespace stackseg
+{
+namespace
+{
+class MeasureJob : public Job
+{
+public:
+  MeasureJob()
+  {
+    OptionTable & table = Options();
+    table
+      .AddPath("labels", OptionType::InputLabels, m_Input.image, "Object ids, classes or a mask; 0 is the background")
+      .Required();
+    AddMeasureOptions(table, m_Paths);
+    table
+      .AddEnum<ValueKind>(
+        "kind", m_Reading.kind, ValueKindNames(), "Each value is one object, or each connected piece of a value is")
+      .Default("told from the values");
+    table.AddChoice<int>("dimensions",
+                         m_Reading.dimensions,
+                         { { "2", 2 }, { "3", 3 } },
+                         "2 for areas in each section alone, 3 for volumes in a stack");
+    table.AddPath(
+      "mask", OptionType::InputLabels, m_Input.mask, "Measure only where this image is not 0; fractions are of that");
+    AddFolderOption(table, m_Input.folder);
+    AddSpacingOption(table, m_Input.read.voxelSize);
+    m_Input.read.content = Content::Labels;
+  }
+
+private:
+  void
+  Work(JobContext & context) override
+  {
+    InputImages & inputs = context.storage.OpenImages(m_Input);
+    if (m_Reading.dimensions != 2 && inputs.Count() == 1)
+    {
+      inputs.RequireStatedMode("objects reach across the sections of a stack");
+    }
+    ObjectOutputs  outputs(context, m_Paths, inputs, m_Reading.dimensions);
+    const Progress progress = context.Stage("Measuring");
+    m_Reading.notes = inputs.Count() == 1 ? context.notes : Notifier(); // The table's class column tells of each image.
+    for (std::size_t i = 0; i < inputs.Count(); ++i)
+    {
+      const Progress  part = StepOf(progress, i, inputs.Count());
+      auto            labels = inputs.Open(i);
+      const ImageInfo info = labels->Info();
+      auto            mask = inputs.OpenMask(i, info);
+      m_Reading.memory =
+        context.budget.Holding(labels->WorkingBytes() + (mask ? mask->WorkingBytes() : 0)).Left(16 * MiB).memory;
+      m_Reading.progress = PartOf(part, 0, 0.5);
+      const ObjectMap objects = ReadObjects(*labels, m_Reading, mask.get());
+      labels.reset();
+      mask.reset();
+      outputs.Add(i, objects, info, {}, context.budget, PartOf(part, 0.5, 1));
+    }
+    outputs.Finish("Objects in " + m_Input.image.string());
+  }
+
+  InputOptions  m_Input;
+  MeasurePaths  m_Paths;
+  ObjectReading m_Reading;
+};
+} // namespace
+
+std::unique_ptr<Job>
+MakeMeasureJob()
+{
+  return std::make_unique<MeasureJob>();
+}
+} // namespace stackseg

@@ -26,4 +26,4 @@ dependencies:
   - pynrrd
   - mrcfile
   - pip
-  - pip: [ctk-cli, python-xlib, SimpleITK]
+  - pip: [ctk-cli, h5py, python-xlib, SimpleITK]

@@ -4,6 +4,7 @@ itk_module(
     ITKCommon
     ITKDoubleConversion
     ITKEigen3
+    ITKHDF5
     ITKIOImageBase
     ITKIOMeta
     ITKIONIFTI

@@ -465,6 +465,8 @@ TEST(CHMTrainer, SettingsArePlainPrintedAndModifyOnlyOnAChange)
   EXPECT_SETTING(trainer, UnlabelledValue, std::optional(9), "9");
   EXPECT_SETTING(trainer, UnlabelledValue, std::nullopt, "(unset)");
   EXPECT_SETTING(trainer, AllPixelsLabelled, true, "On");
+  EXPECT_SETTING(trainer, ForegroundIsNonzero, true, "On");
+  EXPECT_SETTING(trainer, LabelsAsStored, true, "On");
   EXPECT_SETTING(trainer, Dimensions, "sections", "sections");
   EXPECT_SETTING(trainer, Dimensions, Dimensions::Three, "3");
   EXPECT_SETTING(trainer, Dimensions, 2, "2");

@@ -203,7 +203,11 @@ def test_nrrd_units_in_the_other_field(stackseg, header):
     "resolution, unit, expected",
     [
         (2e6, 3, 5),
-        (2e6, 2, None),
+        (2e6, 2, 12.7),
+        (300, 2, None),
+        (2400, 2, None),
+        (250, 5, 4),
+        (2e5, 4, 5),
         (1, 3, None),
         (72 / 2.54, 3, None),
         (144 / 2.54, 3, None),
@@ -292,16 +296,6 @@ def test_mrc_of_either_byte_order_and_any_axis_order(stackseg):
     assert_same(pixels(stackseg, "a.mrc"), data)
     info = stackseg.json("info", "a.mrc")
     assert (info["voxel_size_nm"], info["direction"]) == ([3, 1, 2], [[0, 0, 1], [1, 0, 0], [0, 1, 0]])
-
-
-def test_mrc_bytes_are_signed_unless_imod_says_otherwise(stackseg):
-    data = noise((3, 6, 7), np.int8)
-    mrcfile.write("a.mrc", data)
-    assert_same(pixels(stackseg, "a.mrc"), data)
-    with open("a.mrc", "r+b") as file:
-        file.seek(152)
-        file.write(b"IMOD")
-    assert_same(pixels(stackseg, "a.mrc"), data.view(np.uint8))
 
 
 def test_compressed_metaimage(stackseg):

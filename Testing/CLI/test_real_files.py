@@ -1,13 +1,19 @@
 """Files from microscopes, Fiji, Bio-Formats and Slicer give what tifffile, pynrrd and mrcfile give."""
 
+import h5py
 import mrcfile
 import numpy as np
 import pytest
 import tifffile
 from imagefiles import assert_same, pixels, read_nrrd
 
-# All that tifffile finds of a voxel size, apart from resolutions in inches or of a bare 1, in nanometres.
+# All that tifffile finds of a voxel size, apart from resolutions for print or of a bare 1, in nanometres.
 TIFF_VOXEL_SIZES = {
+    "FEI-Helios-Ebeam-16bits.tif": [3372.4, 3372.4, None],
+    "FEI-Helios-Ebeam-8bits.tif": [3372.4, 3372.4, None],
+    "test_tiff_Zeiss_SEM_1k.tif": [2615, 2615, None],
+    "test_loading_image_saved_with_DM.tif": [168.674692, 168.674692, None],
+    "test_loading_image_saved_with_DM_stack.tif": [168.674007, 1686.74004, None],
     "P1_T0.tif": [1e7 / 1911.899, 1e7 / 1911.899, None],
     "test_loading_image_saved_with_imageJ.tif": [1e3 / 5.928571, 1e3 / 5.928571, None],
     "test_loading_image_saved_with_imageJ_stack.tif": [1e3 / 5.928571, 1e3 / 5.928571, 2500],
@@ -38,10 +44,8 @@ def by_tifffile(path):
 def test_tiff(stackseg, shared):
     for path in files(shared, "*.tif", "*.tiff"):
         print(path)
-        if path.name.startswith("multifile"):
-            assert "series into a folder" in stackseg.fails("info", path)
-            continue
-        image, indices = by_tifffile(path)
+        # Any file of a series stands for all of it, which tifffile knows of the first only.
+        image, indices = by_tifffile(path.with_name("multifile-Z1.ome.tiff") if "multifile" in path.name else path)
         assert_same(pixels(stackseg, path), image)
         if indices is not None:
             assert_same(pixels(stackseg, path, "--as-labels"), indices)
@@ -85,6 +89,14 @@ def test_mrc(stackseg, shared):
             ]
         expected = [size / 10 if size > 0 else None for size in angstroms]
         assert stackseg.json("info", path)["voxel_size_nm"] == pytest.approx(expected)
+
+
+def test_hdf5_from_ilastik(stackseg, shared):
+    folder = shared / "data/formats/ilastik"
+    for name in ["2d3c.h5", "3d.h5", "3d2c_Probabilities.h5", "mitocheck_2d+t/mitocheck_small_2D+t.h5"]:
+        with h5py.File(folder / name) as file:
+            data = next(iter(file.values()))[()]
+        assert_same(pixels(stackseg, folder / name), data[..., 0, 0].swapaxes(1, 2) if data.ndim == 5 else data)
 
 
 def test_slicer_segmentations(stackseg, shared):

@@ -102,7 +102,7 @@ def test_simpleitk_reads_pixels_and_geometry(stackseg, name, options):
         assert image.GetDirection() == pytest.approx([0, -1, 0, 1, 0, 0, 0, 0, 1], abs=1e-6)
 
 
-@pytest.mark.parametrize("name", ["a.tif", "a.ome.tif", "a.nhdr", "a.mha", "a.mhd", "a.nii", "a.nii.gz"])
+@pytest.mark.parametrize("name", ["a.tif", "a.ome.tif", "a.nhdr", "a.mha", "a.mhd", "a.nii", "a.nii.gz", "a.h5"])
 @pytest.mark.parametrize("shape", [(5, 6, 7), (1, 6, 7), (5, 6, 7, 2), (5, 6, 7, 3)])
 def test_pixels_and_geometry_survive_a_round_trip(stackseg, name, shape):
     data = write_source(noise(shape))
@@ -113,7 +113,7 @@ def test_pixels_and_geometry_survive_a_round_trip(stackseg, name, shape):
     np.testing.assert_allclose(header["space origin"], ORIGIN, rtol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["b.tif", "b.ome.tif", "b.nrrd", "b.mha", "b.nii", "b.mrc"])
+@pytest.mark.parametrize("name", ["b.tif", "b.ome.tif", "b.nrrd", "b.mha", "b.nii", "b.mrc", "b.h5"])
 @pytest.mark.parametrize(
     "spacing, expected",
     [([], [None] * 3), (["--spacing", "1um"], [1e3, 1e3, None]), (["--spacing", "4,4,1 nm"], [4, 4, 1])],
@@ -124,7 +124,7 @@ def test_what_is_unknown_stays_unknown(stackseg, name, spacing, expected):
     assert stackseg.json("info", name)["voxel_size_nm"] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", ["tif", "nrrd"])
+@pytest.mark.parametrize("name", ["tif", "nrrd", "h5"])
 def test_compressed_files_do_not_depend_on_threads(stackseg, name):
     write_source(noise((3, 1500, 1001)) % 7)
     for threads in (1, 2):
@@ -148,7 +148,7 @@ def test_a_segmentation_keeps_names_and_colours_as_text(stackseg):
     assert header["Segment1_Color"] == nrrd.read_header("a.seg.nrrd")["Segment1_Color"]
 
 
-@pytest.mark.parametrize("extension", ["tif", "ome.tif", "nrrd"])
+@pytest.mark.parametrize("extension", ["tif", "ome.tif", "nrrd", "h5"])
 def test_parts_join_into_the_whole(stackseg, extension):
     data = write_source(noise((5, 6, 7, 2)))
     parts = [f"{i}.{extension}" for i in range(4)]

@@ -9,9 +9,11 @@
 #include "stackseg/Segmenter.h"
 
 #include "itkMultiThreaderBase.h"
+#include "itk_hdf5.h"
 
 #include <fstream>
 #include <map>
+#include <sstream>
 
 namespace
 {
@@ -46,19 +48,29 @@ Sample(ImageReader & reader)
 }
 
 void
+ReadAsImageAndLabels(const std::string & name, std::size_t seed)
+{
+  AllowRefusal([&] {
+    ImageReader image(name);
+    Sample(image);
+    if (image.Info().Bytes() > MiB / 16) // Labels are read whole.
+    {
+      return;
+    }
+    const InputSet inputs({ name, {}, FolderMode::Unstated, {} });
+    ImageInfo      grid = image.Info();
+    grid.shape.size[0] += static_cast<Index>(!grid.segments.empty());
+    grid.geometry.origin[0] -= grid.geometry.spacing[0] * static_cast<double>(seed % 2);
+    Sample(*inputs.OpenLabels(inputs.Pair(name), 0, grid, { 1, {}, false }));
+  });
+}
+
+void
 FuzzImage(const std::string & name, const std::string & bytes)
 {
   std::filesystem::remove(name); // Truncating makes some file systems flush.
   std::ofstream(name, std::ios::binary) << bytes;
-  AllowRefusal([&] {
-    ImageReader image(name);
-    Sample(image);
-    const InputSet inputs({ name, {}, FolderMode::Unstated, {} });
-    ImageInfo      grid = image.Info();
-    grid.shape.size[0] += static_cast<Index>(!grid.segments.empty());
-    grid.geometry.origin[0] -= grid.geometry.spacing[0] * static_cast<double>(bytes.size() % 2);
-    Sample(*inputs.OpenLabels(inputs.Pair(name), 0, grid, { 1, {}, false }));
-  });
+  ReadAsImageAndLabels(name, bytes.size());
 }
 
 void
@@ -68,6 +80,60 @@ FuzzNrrd(std::string bytes)
   const auto headerEnd = static_cast<std::ptrdiff_t>(std::min(bytes.find("\n\n"), bytes.size()));
   std::replace(bytes.begin(), bytes.begin() + headerEnd, '/', '_');
   FuzzImage("a.nrrd", bytes);
+}
+
+/** HDF5 parses its own structures, so this is a sound file with the fuzzer's text as its attributes. */
+void
+FuzzHdf5(const std::string & bytes)
+{
+  std::istringstream   lines(bytes);
+  std::vector<hsize_t> lengths;
+  std::string          line;
+  std::getline(lines, line);
+  for (const char letter : line.substr(0, 6))
+  {
+    lengths.push_back(static_cast<unsigned char>(letter) % 8);
+  }
+  const hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+  const hid_t space = H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr);
+  const hid_t dataset = H5Dcreate2(file, "data", H5T_NATIVE_UINT8, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  for (const std::string name : { "axistags", "axes", "stackseg", "element_size_um", "resolution", "offset" })
+  {
+    std::getline(lines, line);
+    const bool    text = name[0] == 'a' || name[0] == 's';
+    const hsize_t count = text ? !line.empty() : line.size() / sizeof(double);
+    const hid_t   type = text ? H5Tcreate(H5T_STRING, line.size() + 1) : H5Tcopy(H5T_NATIVE_DOUBLE);
+    const hid_t   list = H5Screate_simple(1, &count, nullptr);
+    const hid_t   attribute = H5Acreate2(dataset, name.c_str(), type, list, H5P_DEFAULT, H5P_DEFAULT);
+    H5Awrite(attribute, type, line.c_str());
+    H5Aclose(attribute);
+    H5Sclose(list);
+    H5Tclose(type);
+  }
+  H5Dclose(dataset);
+  H5Sclose(space);
+  H5Fclose(file);
+  ReadAsImageAndLabels("a.h5", bytes.size());
+}
+
+/** Planes lie in one small TIFF, or in files that don't exist. */
+void
+FuzzCompanion(std::string bytes)
+{
+  if (!std::filesystem::exists("p.tif"))
+  {
+    ImageInfo info;
+    info.shape.size = { 3, 2, 2 };
+    PixelStore  store;
+    ImageWriter writer("p.tif", info);
+    writer.Write(store.Shape(ScalarType::UInt8, 1, Box::OfSize(info.shape.size)));
+    writer.Commit();
+  }
+  for (std::size_t at = 1; at + 1 < bytes.size(); ++at) // Only tags keep their slashes.
+  {
+    bytes[at] = bytes[at] == '/' && bytes[at - 1] != '<' && bytes[at + 1] != '>' ? '_' : bytes[at];
+  }
+  FuzzImage("a.companion.ome", bytes);
 }
 
 void
@@ -130,6 +196,9 @@ LLVMFuzzerTestOneInput(const std::uint8_t * data, std::size_t size)
       { "tiff", [](const std::string & bytes) { FuzzImage("a.tif", bytes); } },
       { "nrrd", FuzzNrrd },
       { "mrc", [](const std::string & bytes) { FuzzImage("a.mrc", bytes); } },
+      { "hdf5", FuzzHdf5 },
+      { "companion", FuzzCompanion },
+      { "labkit", [](const std::string & bytes) { FuzzImage("a.labeling", bytes); } },
       { "model", FuzzModel },
       { "options", FuzzOptions }
     };

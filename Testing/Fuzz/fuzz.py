@@ -32,6 +32,13 @@ def tiff() -> None:
     tifffile.imwrite("bits", DATA[0, 0] > 0)
     tifffile.imwrite("palette", DATA[0, 0], colormap=np.zeros((3, 256), np.uint16))
     tifffile.imwrite("jpeg", DATA.reshape(8, 5, 3), compression="jpeg")
+    fei = "[Scan]\nPixelWidth=5e-9\n[Image]\nResolutionX=6\nResolutionY=4\n[PrivateFei]\nDatabarHeight=1"
+    tags = [(34682, "s", 0, fei), (34118, "s", 0, "Image Pixel Size = 2 nm"), (65012, "s", 0, "um"), (65009, "d", 1, 2)]
+    for first in range(3):
+        tifffile.imwrite(f"microscope{first}", DATA[0, 0], extratags=tags[first:], resolution=(2, 2), resolutionunit=5)
+    tifffile.imwrite("mib", DATA[0], description="BoundingBox 0 1 0 1 0 1", metadata=None)
+    tifffile.imwrite("colours", DATA.reshape(5, 6, 4) * 120, photometric="rgb")
+    tifffile.imwrite("soft", np.linspace(-1, 2, 30).clip(0, 1).reshape(1, 30).repeat(4, 0))
     stackseg("convert", str(Path("imagej").replace("whole.tif")), "part.tif", "--region", "1:,2:")
 
 
@@ -58,6 +65,25 @@ def nrrd_files() -> None:
 def mrc() -> None:
     for number, dtype in enumerate(("i1", ">i2", "f2", "f4")):
         mrcfile.write(str(number), DATA[0].astype(dtype), overwrite=True, voxel_size=2)
+
+
+def hdf5() -> None:
+    tags = json.dumps({"axes": [{"key": axis} for axis in "xzyc"]})
+    lengths = np.float64([4, 4, 50]).tobytes()
+    Path("tagged").write_bytes(f"2342\n{tags}\n\nstackseg_data_bar=1 4\n".encode() + lengths)
+    Path("placed").write_bytes(b"234\n\ntyx\n\n\n" + lengths + b"\n" + lengths)
+
+
+def companion() -> None:
+    planes = "".join(f'<TiffData FirstC="{c}" IFD="{c}"><UUID FileName="p.tif"/></TiffData>' for c in range(2))
+    pixels = f'<Pixels DimensionOrder="XYCZT" SizeC="2" SizeZ="1" SizeT="1" PhysicalSizeX="2">{planes}</Pixels>'
+    Path("channels").write_text(f"<OME><Image>{pixels}</Image></OME>")
+
+
+def labkit() -> None:
+    labels = {"a": [[0, 0, 0], [1, 2, 1]], "b": [[1, 2, 1]]}
+    interval = {"min": [0, 0, 0], "max": [3, 3, 1]}
+    Path("strokes").write_text(json.dumps({"interval": interval, "labels": labels, "colors": {"a": "#FF0000"}}))
 
 
 def model() -> None:
@@ -89,7 +115,16 @@ def options() -> None:
         Path(str(number)).write_text(text)
 
 
-SEEDS = {"tiff": tiff, "nrrd": nrrd_files, "mrc": mrc, "model": model, "options": options}
+SEEDS = {
+    "tiff": tiff,
+    "nrrd": nrrd_files,
+    "mrc": mrc,
+    "hdf5": hdf5,
+    "companion": companion,
+    "labkit": labkit,
+    "model": model,
+    "options": options,
+}
 
 
 def main() -> None:

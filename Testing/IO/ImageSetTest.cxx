@@ -146,10 +146,10 @@ TEST_F(Segmentation, IsPlacedByIndexOnAnImageWithoutAPosition)
   EXPECT_THAT(Placed(Grid(2, 1) + m_Two + reference, "1 0 2", {}, 0), ElementsAre(None, None, 1, None, 2));
 }
 
-TEST_F(Segmentation, OffTheGridIsRefusedButEmptyIsUnlabelled)
+TEST_F(Segmentation, IsResampledFromAnotherGridAndRefusedElsewhere)
 {
-  EXPECT_THAT(ErrorOf([&] { Placed(Grid(13, 2) + m_Two, "1 0 2"); }), HasSubstr("voxel grid"));
-  EXPECT_THAT(ErrorOf([&] { Placed(Grid(12, 1) + m_Two, "1 0 2"); }), HasSubstr("voxel grid"));
+  EXPECT_THAT(Placed(Grid(12.6, 2) + m_Two, "1 0 2"), ElementsAre(None, 1, None, 2, None));
+  EXPECT_THAT(Placed(Grid(12, 1) + m_Two, "1 0 2"), ElementsAre(None, 1, 2, None, None));
   EXPECT_THAT(ErrorOf([&] { Placed(Grid(40, 2) + m_Two, "1 0 2"); }), HasSubstr("wholly outside"));
   EXPECT_THAT(Placed(Grid(0.3, 1, 1, 1) + m_Two, "0"), testing::Each(None));
 }

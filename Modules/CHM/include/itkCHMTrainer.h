@@ -66,12 +66,21 @@ public:
   /** Learns this label value against all others. Default none. */
   stacksegOptionalMacro(ForegroundValue, std::int64_t, m_Options.labels.foreground);
 
+  /** Learns all values but 0 as one class, for labels that number objects. It overrules ForegroundValue. Default off.
+   */
+  stacksegOptionMacro(ForegroundIsNonzero, bool, m_ForegroundIsNonzero);
+  itkBooleanMacro(ForegroundIsNonzero);
+
   /** Leaves this label value out. Default none. */
   stacksegOptionalMacro(UnlabelledValue, std::int64_t, m_Options.labels.unlabelled);
 
   /** States that 0 is a class in labels with three or more values, and not the gaps between strokes. Default off. */
   stacksegOptionMacro(AllPixelsLabelled, bool, m_Options.labels.noneUnlabelled);
   itkBooleanMacro(AllPixelsLabelled);
+
+  /** Keeps every label value as it is, rather than cut soft edges at half and merge stray values. Default off. */
+  stacksegOptionMacro(LabelsAsStored, bool, m_Options.labels.asStored);
+  itkBooleanMacro(LabelsAsStored);
 
   /** By default Three for 16 or more sections whose z spacing is at most twice x's, and else Two. A spacing of exactly
    * 1 counts as unknown. */
@@ -211,6 +220,7 @@ private:
   CheckedPairs(const stackseg::Notifier & notes) const;
 
   stackseg::TrainingOptions               m_Options;
+  bool                                    m_ForegroundIsNonzero = false;
   stackseg::Index                         m_MemoryBudget = stackseg::DefaultMemoryBudget();
   std::vector<Pair>                       m_Pairs;
   std::vector<stackseg::ClassifierReport> m_Reports;

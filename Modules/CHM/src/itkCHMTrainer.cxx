@@ -1,5 +1,7 @@
 #include "itkCHMTrainer.h"
 
+#include "stackseg/LabelValues.h"
+
 #include <mutex>
 
 namespace itk
@@ -109,15 +111,33 @@ CHMTrainer::GenerateData()
     m_Reports.push_back(each);
     this->InvokeEvent(IterationEvent());
   };
-  std::mutex                oneNoteAtATime;
-  const stackseg::Notifier  notes([&](const stackseg::Note & note) {
+  std::mutex                               oneNoteAtATime;
+  const stackseg::Notifier                 notes([&](const stackseg::Note & note) {
     const std::lock_guard lock(oneNoteAtATime);
     m_Notes.push_back(note.message.Spelled());
     stackseg::NotifierOf(*this).Send(note);
   });
-  const stackseg::Resources resources{ stackseg::ThreadsOf(*this), m_MemoryBudget };
-  this->GetModel()->SetCascade(stackseg::TrainCascade(
-    this->CheckedPairs(notes), m_Options, resources, { stackseg::ProgressOf(this), report, notes }));
+  const stackseg::Resources                resources{ stackseg::ThreadsOf(*this), m_MemoryBudget };
+  std::vector<stackseg::TrainingPair>      pairs = this->CheckedPairs(notes);
+  std::vector<stackseg::LabelValues::File> labels(pairs.size());
+  for (std::size_t i = 0; i < pairs.size(); ++i)
+  {
+    labels[i].open = pairs[i].labels;
+  }
+  stackseg::TrainingOptions options = m_Options;
+  if (m_ForegroundIsNonzero)
+  {
+    options.labels.SetForeground(stackseg::ForegroundKind::Nonzero);
+  }
+  const stackseg::LabelValues values(std::move(labels), options.labels, notes);
+  values.RequireClasses();
+  options.labels = values.Rules();
+  for (std::size_t i = 0; i < pairs.size(); ++i)
+  {
+    pairs[i].labels = [&values, i] { return values.Open(i); };
+  }
+  this->GetModel()->SetCascade(
+    stackseg::TrainCascade(pairs, options, resources, { stackseg::ProgressOf(this), report, notes }));
   m_TrainedTime = this->GetModel()->GetPipelineMTime();
 }
 
@@ -129,8 +149,10 @@ CHMTrainer::PrintSelf(std::ostream & os, Indent indent) const
   print("TrainingPairs", m_Pairs.size());
   print("Preset", m_Options.preset, stackseg::PresetNames());
   print("ForegroundValue", m_Options.labels.foreground);
+  print("ForegroundIsNonzero", m_ForegroundIsNonzero);
   print("UnlabelledValue", m_Options.labels.unlabelled);
   print("AllPixelsLabelled", m_Options.labels.noneUnlabelled);
+  print("LabelsAsStored", m_Options.labels.asStored);
   print("Dimensions", m_Options.dimensions, stackseg::DimensionsNames());
   print("NumberOfStages", m_Options.stages);
   print("NumberOfLevels", m_Options.levels);

@@ -31,7 +31,7 @@ LabelCensus::Add(const std::int64_t * values, Index count)
 {
   for (Index start = 0, end = 0; start < count; start = end)
   {
-    const std::int64_t value = values[start];
+    std::int64_t value = values[start];
     while (end < count && values[end] == value)
     {
       ++end;
@@ -40,6 +40,7 @@ LabelCensus::Add(const std::int64_t * values, Index count)
     {
       continue;
     }
+    value = m_Rules.foregroundKind != ForegroundKind::Value && value != 0 ? AnyObject : value;
     m_Labelled += end - start;
     ++m_AllRuns;
     m_Contacts += start > 0 && values[start - 1] != m_Rules.unlabelled && values[start - 1] != NoLabel;
@@ -77,7 +78,14 @@ Classes::Resolve(const LabelCensus & census, const std::string & labelsName)
 {
   const LabelRules & rules = census.Rules();
   const auto &       counts = census.Counts();
-  if (rules.foreground && rules.foreground == rules.unlabelled)
+  const bool         byValue = rules.foregroundKind == ForegroundKind::Value;
+  if (!byValue && counts.size() == 1)
+  {
+    throw Error(labelsName,
+                counts.count(0) != 0 ? " has no object: all its labelled pixels are 0."
+                                     : " has no labelled pixel of 0, so there is no background to learn.");
+  }
+  if (byValue && rules.foreground && rules.foreground == rules.unlabelled)
   {
     throw UsageError(
       Option("foreground"), " and ", Option("unlabelled"), " are both ", *rules.foreground, "; they must differ.");
@@ -100,14 +108,9 @@ Classes::Resolve(const LabelCensus & census, const std::string & labelsName)
   {
     throw Error(labelsName,
                 Text(" has over ", MaxClasses, " values, which look like object ids rather than classes."),
-                " Name one with ",
-                Option("foreground"),
-                ", such as ",
-                Option("foreground", 0),
-                " for the borders between objects.");
+                AdviceOnObjectIds());
   }
-  const bool stated = rules.unlabelled || rules.noneUnlabelled || rules.foreground == 0;
-  if (!stated && counts.count(0) != 0 && counts.size() > 2)
+  if (!rules.SettleZero() && counts.count(0) != 0 && counts.size() > 2)
   {
     throw Error(labelsName,
                 Text(" has the values ", ListValues(counts), ", and 0 could be a class or the gaps between strokes."),
@@ -118,7 +121,7 @@ Classes::Resolve(const LabelCensus & census, const std::string & labelsName)
                 ".");
   }
 
-  Classes classes{ { 0, 255 }, rules.foreground, rules.unlabelled };
+  Classes classes{ { 0, 255 }, rules.foreground, rules.unlabelled, rules.foregroundKind };
   if (!rules.foreground)
   {
     classes.values.clear();
@@ -139,7 +142,7 @@ Classes::IndexOf(std::int64_t value) const
   }
   if (foreground)
   {
-    return value == foreground;
+    return foregroundKind == ForegroundKind::Value ? value == foreground : value != 0;
   }
   const auto found = std::find(values.begin(), values.end(), value);
   return found == values.end() ? Unlabelled : static_cast<std::uint8_t>(found - values.begin());
@@ -160,6 +163,12 @@ Classes::ReadRow(const PixelBuffer & labels, const Vec3 & start, Index count, st
       indices[done + i] = index;
     }
   }
+}
+
+Message
+AdviceOnObjectIds()
+{
+  return Message(" Learn the objects against the rest with ", Option("foreground", "nonzero"), ".");
 }
 
 ScalarType

@@ -9,6 +9,7 @@ SpellAsSetter(const OptionMention & option)
 {
   // The options that messages name and an ITK class has.
   static const std::map<std::string, std::string> setters{
+    { "as-stored", "SetLabelsAsStored" },
     { "dimensions", "SetDimensions" },
     { "features", "SetFeatures" },
     { "foreground", "SetForegroundValue" },
@@ -25,6 +26,10 @@ SpellAsSetter(const OptionMention & option)
   if (option.name == "unlabelled" && option.value == "none")
   {
     return "SetAllPixelsLabelled(true)";
+  }
+  if (option.name == "foreground" && option.value == "nonzero")
+  {
+    return "SetForegroundIsNonzero(true)";
   }
   if (const auto setter = setters.find(option.name); setter != setters.end())
   {

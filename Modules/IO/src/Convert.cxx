@@ -75,7 +75,7 @@ private:
     if (!own.part)
     {
       throw Error(name,
-                  " does not record its place in a larger image. Only TIFF and NRRD files made with ",
+                  " does not record its place in a larger image. Only TIFF, NRRD and HDF5 files made with ",
                   Option("region"),
                   " can be "
                   "joined; to stack sections, give their folder.");

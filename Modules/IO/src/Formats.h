@@ -19,6 +19,8 @@ constexpr Index MaxImageBytes = Index{ 1 } << 48;
 constexpr Index MaxHeaderBytes = 16 * MiB;
 constexpr Index MaxPages = 1'000'000;
 
+constexpr const char * ReadFormats = "TIFF, NRRD, MRC, HDF5, MetaImage, NIfTI, PNG or JPEG";
+
 void
 RequireWithinLimits(const ImageShape & shape);
 
@@ -37,14 +39,40 @@ public:
   /** The most memory that the decoder holds. */
   Index workingBytes = 0;
 
-  /** The file is one section of a series, so on its own it would pass for the whole. */
+  /** The file is one plane of a series, so on its own it would pass for the whole. */
   bool partOfSeries = false;
+
+  /** The file that describes that series. */
+  Path seriesFile;
 
   /** The files that a detached header points to. */
   std::vector<Path> dataFiles;
+};
 
-  /** For a segmentation, its place in the image that it was drawn on. */
-  std::optional<Part> reference;
+/** A decoder that gets its pixels from a reader, and by default changes nothing. */
+class ReaderDecoder : public Decoder
+{
+public:
+  explicit ReaderDecoder(std::shared_ptr<ImageReader> source)
+    : m_Source(std::move(source))
+  {
+    info = m_Source->Info();
+    workingBytes = m_Source->WorkingBytes();
+  }
+
+  ~ReaderDecoder() override
+  {
+    m_Source->Release();
+  }
+
+  void
+  Read(const PixelBuffer & rows) override
+  {
+    m_Source->Read(rows);
+  }
+
+protected:
+  std::shared_ptr<ImageReader> m_Source;
 };
 
 /** What each format implements for writing. */
@@ -98,7 +126,10 @@ enum class Format
   MetaImage,
   Nifti,
   Png,
-  Jpeg
+  Jpeg,
+  Hdf5,
+  OmeCompanion,
+  Labkit
 };
 
 /** In lower case, and double where it is known to be: ".tif", ".seg.nrrd". */
@@ -107,6 +138,10 @@ ExtensionOf(const Path & file);
 
 Format
 FormatOf(const Path & file);
+
+/** For a format that we know of but don't read: what it is, and how to export it. Else empty. */
+std::string
+AdviceOnForeignFormat(const Path & file);
 
 /** Opens a file or a folder of sections. */
 std::unique_ptr<Decoder>
@@ -131,6 +166,8 @@ std::unique_ptr<Decoder> OpenMetaImageDecoder(const Path & path);
 std::unique_ptr<Decoder> OpenNiftiDecoder(const Path & path);
 std::unique_ptr<Decoder> OpenPngDecoder(const Path & path, Content content);
 std::unique_ptr<Decoder> OpenJpegDecoder(const Path & path);
+std::unique_ptr<Decoder> OpenOmeSeries(const Path & path, Content content);
+std::unique_ptr<Decoder> OpenLabkitDecoder(const Path & path, const ReadOptions & options);
 
 std::unique_ptr<Encoder> OpenTiffEncoder(const Path & path, const ImageInfo & info, bool compress, PendingFiles & files);
 std::unique_ptr<Encoder> OpenNrrdEncoder(const Path & path, const ImageInfo & info, bool compress, PendingFiles & files);
@@ -138,15 +175,36 @@ std::unique_ptr<Encoder> OpenMrcEncoder(const Path & path, const ImageInfo & inf
 std::unique_ptr<Encoder> OpenMetaImageEncoder(const Path & path, const ImageInfo & info, PendingFiles & files);
 std::unique_ptr<Encoder> OpenNiftiEncoder(const Path & path, const ImageInfo & info, PendingFiles & files);
 std::unique_ptr<Encoder> OpenPngEncoder(const Path & path, const ImageInfo & info, PendingFiles & files);
+std::unique_ptr<Encoder> OpenHdf5Encoder(const Path & path, const ImageInfo & info, bool compress, PendingFiles & files);
 // clang-format on
 
-/** Puts a segmentation on an image's grid. Where no segment is, it is NoLabel or else 0. */
+/** `path` is a file, or a dataset's path appended to one. `axes`, as "zyxc", stands in for the dataset's own. */
 std::unique_ptr<Decoder>
-PlaceSegmentation(std::unique_ptr<Decoder> segmentation, const ImageInfo & image, bool outsideUnlabelled);
+OpenHdf5Decoder(const Path & path, const ReadOptions & options, const std::string & axes = "");
 
-/** One section from each file. Those with an empty path are NoLabel. */
+/** Drops the last channel if it is opaque. Otherwise it may be data: tifffile marks any fourth channel as alpha. */
+std::unique_ptr<Decoder>
+WithoutOpaqueAlpha(std::unique_ptr<Decoder> decoder);
+
+/** Applies ImageInfo::labelFlips. */
+std::unique_ptr<Decoder>
+WithLabelFlips(std::unique_ptr<Decoder> decoder);
+
+/** Takes float64 for an encoder of float32. Finishing throws if that has cost the image its contrast. */
+std::unique_ptr<Encoder>
+NarrowToSingle(std::unique_ptr<Encoder> single, const Path & path, Index rowBytes);
+
+/** The OME series that a folder's files make up, or null. */
+std::unique_ptr<Decoder>
+OpenSeriesOf(const std::vector<Path> & files, const ReadOptions & options);
+
+/** One section from each file. */
 std::unique_ptr<Decoder>
 OpenSectionsDecoder(const Path & folder, const std::vector<Path> & files, const ReadOptions & options);
+
+/** One section from each opener. Where that is empty, they are NoLabel. */
+std::unique_ptr<Decoder>
+OpenSectionsDecoder(const Path & folder, std::vector<ImageReader::Opener> sections, Content content);
 
 /** One file for each section. */
 std::unique_ptr<Encoder>
@@ -167,6 +225,17 @@ DescribePixels(const ImageShape & shape);
 /** As NameOf, but "float" and "double", as NRRD and OME have them. */
 std::string
 CNameOf(ScalarType type);
+
+/** Stores a full row of labels in single-channel pixels that can hold them. */
+void
+WriteValues(const std::vector<std::int64_t> & values, const PixelBuffer & rows, Index y, Index z);
+
+/** Of 0xRRGGBB. */
+inline Triple
+ColourOf(std::int32_t rgb)
+{
+  return { (rgb >> 16 & 255) / 255.0, (rgb >> 8 & 255) / 255.0, (rgb & 255) / 255.0 };
+}
 
 /** The part of `pixels` over `box`, which must be contiguous there. */
 inline PixelBuffer

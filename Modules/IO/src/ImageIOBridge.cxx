@@ -1,7 +1,5 @@
 #include "ImageIOBridge.h"
 
-#include <utility>
-
 namespace stackseg
 {
 namespace
@@ -65,7 +63,11 @@ InfoOf(const itk::ImageIOBase & io)
     }
   }
   RequireWithinLimits(info.shape);
-  info.SetVoxelSize(VoxelSizeOfMillimetres(std::exchange(info.geometry.spacing, { 1, 1, 1 })));
+  Triple voxelSize = VoxelSizeOfMillimetres(info.geometry.spacing);
+  voxelSize[2] = info.shape.size[2] == 1 && IsBareOne(info.geometry.spacing[2]) ? 0 : voxelSize[2];
+  info.geometry.spacing = { 1, 1, 1 };
+  info.SetVoxelSize(voxelSize);
+  info.conventions.statesPosition = true;
   return info;
 }
 

@@ -19,7 +19,9 @@ Geometry::PositionOf(const Vec3 & voxel) const
 ImageInfo
 ImageInfo::Like(ScalarType type, int channels) const
 {
-  return { { shape.size, channels, type, shape.voxelSize, shape.name }, geometry, {}, {}, part, {} };
+  return {
+    { shape.size, channels, type, shape.voxelSize, shape.name }, geometry, {}, {}, part, {}, false, conventions
+  };
 }
 
 ImageInfo
@@ -31,7 +33,15 @@ ImageInfo::Cut(const Box & box) const
     return cut;
   }
   cut.shape.size = box.Size();
+  const bool placeless =
+    !conventions.statesPosition && geometry.origin == Triple{} && geometry.direction == Geometry().direction;
+  cut.conventions.positionIsRelative = conventions.positionIsRelative || placeless;
   cut.geometry.origin = geometry.PositionOf(box.lo);
+  if (cut.conventions.itkGeometry)
+  {
+    cut.conventions.itkGeometry->origin = cut.conventions.itkGeometry->PositionOf(box.lo);
+  }
+  cut.conventions.dataBarRows = std::clamp<Index>(box.hi[1] - shape.size[1] + conventions.dataBarRows, 0, box.Size(1));
   cut.part = part.value_or(Part{ {}, shape.size });
   for (int axis = 0; axis < 3; ++axis)
   {
@@ -61,6 +71,17 @@ ImageInfo::SetVoxelSize(const Triple & size)
       shape.voxelSize[axis] = size[axis];
       geometry.spacing[axis] = size[axis] / geometry.unit;
     }
+  }
+}
+
+void
+ImageInfo::OverrideVoxelSize(const Triple & size)
+{
+  if (size != Triple{})
+  {
+    conventions.itkGeometry = conventions.itkGeometry.value_or(geometry);
+    conventions.statesUnit = true;
+    SetVoxelSize(size);
   }
 }
 } // namespace stackseg

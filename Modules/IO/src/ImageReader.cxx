@@ -44,10 +44,9 @@ ImageReader::ImageReader(const Path & path, const ReadOptions & options)
     auto decoder = OpenDecoder(path, options);
     if (decoder->partOfSeries)
     {
-      throw Error(path.string(),
-                  " is one file of an OME series. Put the series into a folder of its own, and give that.");
+      decoder = OpenOmeSeries(decoder->seriesFile, options.content);
     }
-    decoder->info.SetVoxelSize(options.voxelSize);
+    decoder->info.OverrideVoxelSize(options.voxelSize);
     return decoder;
   })
 {}

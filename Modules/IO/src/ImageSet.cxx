@@ -1,8 +1,10 @@
 #include "stackseg/ImageSet.h"
 
-#include "Formats.h"
+#include "Folders.h"
+#include "stackseg/Placement.h"
 
-#include <map>
+#include <set>
+#include <utility>
 
 namespace stackseg
 {
@@ -10,51 +12,15 @@ namespace fs = std::filesystem;
 
 namespace
 {
-std::map<std::string, std::size_t>
-IndexByStem(const std::vector<Path> & files)
-{
-  std::map<std::string, std::size_t> index;
-  for (std::size_t i = 0; i < files.size(); ++i)
-  {
-    if (const auto [entry, added] = index.emplace(StemOf(files[i]), i); !added)
-    {
-      throw Error(
-        files[entry->second].string(), " and ", files[i].string(), " have the same stem. Rename or remove one.");
-    }
-  }
-  return index;
-}
-
-/** Null if image `i` has no companion. */
+/** Unlike ImageReader's own constructor, it lets a file of an OME series stand alone. */
 std::unique_ptr<ImageReader>
-OpenPaired(const Companions &  companions,
-           std::size_t         i,
-           bool                separate,
-           const ImageInfo &   image,
-           const ReadOptions & options,
-           bool                gapsUnlabelled)
+OpenAlone(const Path & path, const ReadOptions & options)
 {
-  const bool sections = !separate && !companions.files.empty();
-  const Path path = sections || companions.files.empty() ? companions.path : companions.files[i];
-  if (!sections && !companions.files.empty() && path.empty())
-  {
-    return nullptr;
-  }
-  auto reader = std::make_unique<ImageReader>([=, files = sections ? companions.files : std::vector<Path>()] {
-    auto decoder =
-      files.size() > 1 ? OpenSectionsDecoder(path, files, options) : OpenDecoder(sections ? files[0] : path, options);
-    const std::size_t segments = decoder->info.segments.size();
-    if (options.content == Content::Labels && segments > 0)
-    {
-      return PlaceSegmentation(std::move(decoder), image, gapsUnlabelled && segments > 1);
-    }
+  return std::make_unique<ImageReader>([path, options] {
+    auto decoder = OpenDecoder(path, options);
+    decoder->info.OverrideVoxelSize(options.voxelSize);
     return decoder;
   });
-  if (separate)
-  {
-    reader->Release();
-  }
-  return reader;
 }
 
 /** The input's format where that is lossless and can hold the pixels; else TIFF. */
@@ -65,7 +31,7 @@ OutputName(const Path & input, const ImageShape & shape)
   const bool   picture = format == Format::Png || format == Format::Jpeg;
   const bool   plain = shape.channels == 1 && (shape.type == ScalarType::UInt8 || shape.type == ScalarType::UInt16);
   const bool   oriented = format == Format::Nrrd || format == Format::MetaImage || format == Format::Nifti;
-  return StemOf(input) + (picture && plain ? ".png" : oriented ? ".nrrd" : ".tif");
+  return StemOf(input) + (picture && plain ? ".png" : oriented ? ".nrrd" : format == Format::Hdf5 ? ".h5" : ".tif");
 }
 
 Path
@@ -94,10 +60,14 @@ std::vector<Path>
 WithDataFiles(const std::vector<Path> & paths, const std::function<std::vector<Path>(const Path &)> & dataFilesOf)
 {
   std::vector<Path> all;
-  std::copy_if(paths.begin(), paths.end(), std::back_inserter(all), [](const Path & path) { return !path.empty(); });
   for (const Path & path : paths)
   {
-    if (const std::string extension = Lowered(path.extension().string()); extension == ".nhdr" || extension == ".mhd")
+    if (!path.empty())
+    {
+      all.push_back(FileOf(path));
+    }
+    if (const std::string extension = Lowered(path.extension().string());
+        extension == ".nhdr" || extension == ".mhd" || extension == ".ome")
     {
       const std::vector<Path> dataFiles = dataFilesOf(path);
       all.insert(all.end(), dataFiles.begin(), dataFiles.end());
@@ -119,9 +89,32 @@ InputSet::InputSet(InputOptions options)
 {
   if (fs::is_directory(m_Options.image))
   {
-    m_Files = ListImages(m_Options.image);
-    m_Separate = m_Options.folder == FolderMode::Unstated ? !FormOneStack(m_Files, m_Options.read)
-                                                          : m_Options.folder == FolderMode::Images;
+    const FolderContents folder(m_Options.image);
+    m_Files = folder.Readable();
+    if (!folder.foreign.empty())
+    {
+      m_Options.notes.Warn(folder.DescribeForeign());
+    }
+    if (const Path & own = m_Options.labels.empty() ? m_Options.mask : m_Options.labels;
+        !own.empty() && SameFile(own, m_Options.image))
+    {
+      m_OwnLabels = LabelsAmong(folder);
+      const std::set<Path> labels(m_OwnLabels.begin(), m_OwnLabels.end());
+      m_Files.erase(
+        std::remove_if(m_Files.begin(), m_Files.end(), [&](const Path & file) { return labels.count(file) != 0; }),
+        m_Files.end());
+      m_Files = m_Files.empty() ? std::exchange(m_OwnLabels, {}) : m_Files;
+    }
+    const auto series = OpenSeriesOf(m_Files, m_Options.read);
+    if (series && series->info.shape.size[2] != static_cast<Index>(m_Files.size()))
+    {
+      m_Files = { series->seriesFile };
+    }
+    else
+    {
+      m_Separate = m_Options.folder == FolderMode::Unstated ? !FormOneStack(m_Files, m_Options.read)
+                                                            : m_Options.folder == FolderMode::Images;
+    }
   }
   if (!m_Options.mask.empty())
   {
@@ -147,29 +140,37 @@ InputSet::RequireStatedMode(const std::string & because) const
 std::unique_ptr<ImageReader>
 InputSet::OpenImage(std::size_t i) const
 {
-  if (!m_Separate)
+  std::unique_ptr<ImageReader> reader;
+  if (m_Separate)
   {
-    return std::make_unique<ImageReader>(m_Options.image, m_Options.read);
+    reader = OpenAlone(m_Files.at(i), m_Options.read);
+    reader->Release(); // A caller may keep thousands.
   }
-  auto reader = std::make_unique<ImageReader>([path = m_Files.at(i), options = m_Options.read] {
-    auto decoder = OpenDecoder(path, options); // Here the files of an OME series may stand alone.
-    decoder->info.SetVoxelSize(options.voxelSize);
-    return decoder;
-  });
-  reader->Release(); // A caller may keep thousands.
+  else if (!m_OwnLabels.empty())
+  {
+    reader = std::make_unique<ImageReader>([folder = m_Options.image, files = m_Files, options = m_Options.read] {
+      auto decoder = OpenSectionsDecoder(folder, files, options);
+      decoder->info.OverrideVoxelSize(options.voxelSize);
+      return decoder;
+    });
+  }
+  else
+  {
+    reader = std::make_unique<ImageReader>(m_Options.image, m_Options.read);
+  }
+  for (const Note & remark : reader->Info().remarks)
+  {
+    m_Options.notes.Send(remark);
+  }
   return reader;
 }
 
 std::unique_ptr<ImageReader>
 InputSet::OpenMask(std::size_t i, const ImageInfo & image) const
 {
-  if (m_Options.mask.empty())
-  {
-    return nullptr;
-  }
-  auto mask = OpenCompanion(m_Masks, i, image, Content::Labels);
-  RequireCovers(mask->Shape(), image.shape);
-  return mask;
+  RequireForEach(m_Masks);
+  return OpenMaskOn(
+    image, m_Options.mask.empty() ? StoredLabels() : FilesOf(m_Masks, i, { Content::Labels }), m_Options.notes);
 }
 
 Companions
@@ -186,28 +187,69 @@ InputSet::Pair(const Path & path) const
     }
     return { path, {} };
   }
-  const auto images = IndexByStem(m_Files);
-  const auto files = ListImages(path);
-  Companions companions{ path, std::vector<Path>(m_Files.size()) };
-  for (const auto & [stem, i] : IndexByStem(files))
+  if (FormatOf(m_Files[0]) == Format::OmeCompanion)
   {
-    const auto image = images.find(stem);
-    if (image == images.end())
+    return { path, {} };
+  }
+  const FolderContents folder(path);
+  const bool           own = !m_OwnLabels.empty() && SameFile(path, m_Options.image);
+  Companions           companions{ path, PairByName(m_Files, own ? m_OwnLabels : folder.Readable(), m_Options.image) };
+  if (!folder.foreign.empty() && companions.Missing() > 0 && !own) // They would pass for unlabelled.
+  {
+    throw Error(Text(path.string(), " lacks a readable file for ", companions.Missing(), " of the images. "),
+                folder.DescribeForeign());
+  }
+  if (!folder.foreign.empty())
+  {
+    m_Options.notes.Warn(folder.DescribeForeign());
+  }
+  for (std::size_t i = 0; i < m_Files.size(); ++i)
+  {
+    if (const Path & file = companions.files[i]; !file.empty() && StemOf(file) != StemOf(m_Files[i]))
     {
-      throw Error(files[i].string(),
-                  Text(" has no file of the same stem in ", m_Options.image.string(), "."),
-                  " Files pair up by their names without the extension; rename or remove it.");
+      m_Options.notes.Inform(file.string(), " goes with ", m_Files[i].string(), ", and the others likewise.");
+      break;
     }
-    companions.files[image->second] = files[i];
   }
   return companions;
+}
+
+StoredLabels
+InputSet::FilesOf(const Companions & companions, std::size_t i, const ReadOptions & options) const
+{
+  StoredLabels stored{ companions.path.string(), {} };
+  const auto   add = [&](const Path & file) {
+    stored.files.push_back(file.empty() ? StoredLabels::Opener()
+                                        : [file, options] { return OpenAlone(file, options); });
+  };
+  if (companions.files.empty())
+  {
+    const std::vector<Path> sections =
+      fs::is_directory(companions.path) ? ListImages(companions.path) : std::vector<Path>();
+    if (sections.empty() || OpenSeriesOf(sections, options))
+    {
+      stored.files.emplace_back(
+        [path = companions.path, options] { return std::make_unique<ImageReader>(path, options); });
+      return stored;
+    }
+    std::for_each(sections.begin(), sections.end(), add);
+  }
+  else if (!m_Separate)
+  {
+    std::for_each(companions.files.begin(), companions.files.end(), add);
+  }
+  else if (!companions.files.at(i).empty())
+  {
+    add(companions.files[i]);
+  }
+  return stored;
 }
 
 std::unique_ptr<ImageReader>
 InputSet::OpenLabels(const Companions & labels, std::size_t i, const ImageInfo & image, const LabelRules & rules) const
 {
-  const bool stated = rules.unlabelled || rules.noneUnlabelled || rules.foreground == 0;
-  auto       reader = OpenPaired(labels, i, m_Separate, image, { Content::Labels, {}, rules.foreground }, !stated);
+  const LabelSet set({ { FilesOf(labels, i, { Content::Labels, {}, rules.foreground }) } }, rules, m_Options.notes);
+  auto           reader = set.Open(0, image);
   if (reader)
   {
     RequireCovers(reader->Shape(), image.shape);
@@ -215,8 +257,8 @@ InputSet::OpenLabels(const Companions & labels, std::size_t i, const ImageInfo &
   return reader;
 }
 
-std::unique_ptr<ImageReader>
-InputSet::OpenCompanion(const Companions & companions, std::size_t i, const ImageInfo & image, Content content) const
+void
+InputSet::RequireForEach(const Companions & companions) const
 {
   for (std::size_t file = 0; file < companions.files.size(); ++file)
   {
@@ -225,19 +267,26 @@ InputSet::OpenCompanion(const Companions & companions, std::size_t i, const Imag
       throw Error(companions.path.string(), " has no file with the stem of ", m_Files[file].string(), ".");
     }
   }
-  auto reader = OpenPaired(companions, i, m_Separate, image, { content, {}, {} }, false);
-  if (reader->Shape().size != image.shape.size)
-  {
-    throw Error(Text(reader->Shape().name, " is ", Describe(reader->Shape().size)),
-                Text(" but ", image.shape.name, " is ", Describe(image.shape.size), ". They must be of one size."));
-  }
-  return reader;
+}
+
+std::unique_ptr<ImageReader>
+InputSet::OpenCompanion(const Companions & companions, std::size_t i, const ImageInfo & image, Content content) const
+{
+  RequireForEach(companions);
+  const ReadOptions options{ content };
+  auto              reader = companions.files.empty() ? std::make_unique<ImageReader>(companions.path, options)
+                             : m_Separate || companions.files.size() == 1
+                               ? OpenAlone(companions.files.at(i), options)
+                               : std::make_unique<ImageReader>([companions, options] {
+                      return OpenSectionsDecoder(companions.path, companions.files, options);
+                                 });
+  return PlaceCompanion(image, std::move(reader), content);
 }
 
 bool
 IsFolderOutput(const Path & path)
 {
-  return fs::is_directory(path) || !path.has_extension();
+  return fs::is_directory(path) || (!path.has_extension() && FileOf(path) == path);
 }
 
 OutputSet::OutputSet(Path path, const InputSet & inputs, const WriteOptions & options)
@@ -255,7 +304,7 @@ OutputSet::OutputSet(Path path, const InputSet & inputs, const WriteOptions & op
   if (!m_Folder)
   {
     RequireWritableFormat(m_Path);
-    PendingFiles(options.overwrite).Add(m_Path);
+    PendingFiles(options.overwrite).Add(FileOf(m_Path));
     return;
   }
   // The extensions depend on pixels that are not known yet, so a file of the same stem under any is in the way.

@@ -7,6 +7,10 @@ namespace stackseg
 ScalarType
 StoredType(const Path & path, ScalarType type)
 {
+  if (FormatOf(path) == Format::Tiff && type == ScalarType::Float64 && ExtensionOf(path).rfind(".ome", 0) != 0)
+  {
+    return ScalarType::Float32; // ImageJ opens nothing wider.
+  }
   return FormatOf(path) == Format::Mrc && type == ScalarType::UInt8 ? ScalarType::UInt16 : type;
 }
 

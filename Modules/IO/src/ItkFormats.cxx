@@ -73,19 +73,20 @@ private:
   PixelBuffer               m_Whole;
 };
 
+// In the order of ScalarType.
+constexpr std::array<int, 10> NiftiTypes = { DT_UINT8, DT_INT8,   DT_UINT16, DT_INT16,   DT_UINT32,
+                                             DT_INT32, DT_UINT64, DT_INT64,  DT_FLOAT32, DT_FLOAT64 };
+
 std::string
 NiftiHeader(const ImageInfo & info)
 {
-  // In the order of ScalarType.
-  constexpr int      types[] = { DT_UINT8, DT_INT8,   DT_UINT16, DT_INT16,   DT_UINT32,
-                                 DT_INT32, DT_UINT64, DT_INT64,  DT_FLOAT32, DT_FLOAT64 };
   const ImageShape & shape = info.shape;
   const Geometry     geometry = InMillimetres(info);
   nifti_1_header     header{};
   header.sizeof_hdr = sizeof(header);
   header.vox_offset = sizeof(header) + 4;
   std::memcpy(header.magic, "n+1", 4);
-  header.datatype = static_cast<short>(types[static_cast<int>(shape.type)]);
+  header.datatype = static_cast<short>(NiftiTypes[static_cast<int>(shape.type)]);
   header.bitpix = static_cast<short>(8 * SizeOf(shape.type));
   header.intent_code = shape.channels > 1 ? NIFTI_INTENT_VECTOR : NIFTI_INTENT_NONE;
   const Index sizes[] = {
@@ -255,17 +256,21 @@ OpenNiftiDecoder(const Path & path)
     throw Error(path.string(), " is not a NIfTI-1 file, or its header is damaged.");
   }
 
-  const auto      io = itk::NiftiImageIO::New();
-  const ImageInfo info = ReadHeader(*io, path, "NIfTI");
-  const float     slope = std::isfinite(header.scl_slope) ? header.scl_slope : 0;
-  const bool      scaled = slope != 0 && (slope != 1 || (std::isfinite(header.scl_inter) && header.scl_inter != 0));
-  const double    offset = header.vox_offset;
+  const auto io = itk::NiftiImageIO::New();
+  ImageInfo  info = ReadHeader(*io, path, "NIfTI");
+  info.conventions.statesPosition = header.qform_code > 0 || header.sform_code > 0;
+  const float  slope = std::isfinite(header.scl_slope) ? header.scl_slope : 0;
+  const bool   scaled = slope != 0 && (slope != 1 || (std::isfinite(header.scl_inter) && header.scl_inter != 0));
+  const double offset = header.vox_offset;
   stored.skip = offset > HeaderBytes && offset < MaxHeaderBytes ? static_cast<Index>(offset) : HeaderBytes + 4;
   // A vector's components are whole volumes, but those of RGB and complex pixels lie together.
   const bool  vector = header.dim[0] >= 5 && header.dim[5] > 1;
   ArrayLayout layout{ { stored }, swapped != MachineIsBigEndian(), vector ? 3 : 0 };
   if (!scaled)
   {
+    // With a slope of 0 ITK still applies the intercept, and so reports floats.
+    const auto index = std::find(NiftiTypes.begin(), NiftiTypes.end(), header.datatype) - NiftiTypes.begin();
+    info.shape.type = index < std::ptrdiff_t{ NiftiTypes.size() } ? static_cast<ScalarType>(index) : info.shape.type;
     return OpenArrayDecoder(info, layout);
   }
   stored.size = Box::OfSize(info.shape.size).Count(); // At least a byte each.

@@ -1,5 +1,6 @@
 // On libjpeg. ITK's own reader can't stream, and fills what a truncated file lacks with grey.
 #include "Picture.h"
+#include "TiffTags.h"
 
 #include <csetjmp>
 #include <cstdio>
@@ -32,8 +33,12 @@ public:
         jpeg->err->error_exit(jpeg);
       }
     };
-    Run([this] { jpeg_create_decompress(m_Jpeg.get()); });
+    Run([this] {
+      jpeg_create_decompress(m_Jpeg.get());
+      jpeg_save_markers(m_Jpeg.get(), JPEG_APP0 + 1, UINT16_MAX);
+    });
     ReadHeader();
+    ReadOrientation();
     if (m_Jpeg->num_components != 1 && m_Jpeg->num_components != 3)
     {
       throw Error(m_File.Name(), " is a CMYK JPEG, which is not supported. Save it as grey or RGB.");
@@ -78,6 +83,22 @@ private:
       jpeg_mem_src(m_Jpeg.get(), reinterpret_cast<unsigned char *>(m_Bytes.data()), m_Bytes.size());
       jpeg_read_header(m_Jpeg.get(), TRUE);
     });
+  }
+
+  void
+  ReadOrientation()
+  {
+    for (jpeg_saved_marker_ptr marker = m_Jpeg->marker_list; marker != nullptr; marker = marker->next)
+    {
+      const std::string_view block(reinterpret_cast<const char *>(marker->data), marker->data_length);
+      const auto             exif = [&](Index offset, Index bytes) {
+        return std::string(block.substr(std::min<std::size_t>(6 + offset, block.size()), bytes));
+      };
+      if (block.substr(0, 4) == "Exif")
+      {
+        info.conventions.orientation = TiffTags(exif, 0).Orientation();
+      }
+    }
   }
 
   void

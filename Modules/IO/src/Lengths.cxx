@@ -17,11 +17,26 @@ IsBareOne(double spacing)
 Triple
 VoxelSizeOfMillimetres(const Triple & spacing)
 {
-  Triple size{};
-  std::transform(spacing.begin(), spacing.end(), size.begin(), [](double millimetres) {
-    return IsBareOne(millimetres) ? 0 : millimetres * NanometresPerMillimetre;
+  // Beside 0.7 a spacing of 1 is a measurement, but beside 0.000004 it stands in for a z step that nobody knew.
+  const bool oneIsMeant = std::any_of(spacing.begin(), spacing.end(), [](double millimetres) {
+    return !IsBareOne(millimetres) && millimetres > 0.02 && millimetres < 50;
+  });
+  Triple     size{};
+  std::transform(spacing.begin(), spacing.end(), size.begin(), [=](double millimetres) {
+    return IsBareOne(millimetres) && !oneIsMeant ? 0 : millimetres * NanometresPerMillimetre;
   });
   return size;
+}
+
+double
+SecondsIn(const std::string & unit)
+{
+  static const std::map<std::string, double> units = { { "", 1 },        { "s", 1 },       { "sec", 1 },
+                                                       { "second", 1 },  { "seconds", 1 }, { "ms", 1e-3 },
+                                                       { "msec", 1e-3 }, { "min", 60 },    { "h", 3600 },
+                                                       { "hr", 3600 },   { "hour", 3600 } };
+  const auto                                 found = units.find(Lowered(unit));
+  return found == units.end() ? 0 : found->second;
 }
 
 double

@@ -10,6 +10,10 @@ namespace stackseg
 bool
 IsBareOne(double spacing);
 
+/** 1 for no unit, and 0 for one that is not known. */
+double
+SecondsIn(const std::string & unit);
+
 /** Undoes a file's single precision where that has spoilt a short decimal, so that 4.6 stays 4.6. */
 double
 Tidied(double value);

@@ -39,6 +39,9 @@ static_assert(sizeof(MrcHeader) == 1024);
 
 constexpr double       NanometresPerAngstrom = 0.1;
 constexpr std::int32_t ImodStamp = 1146047817;
+constexpr std::int32_t ImodSignedBytes = 1;
+constexpr std::int32_t ImodStandardOrigin = 4;
+constexpr std::int32_t Mrc2014 = 20140;
 
 enum Mode : std::int32_t
 {
@@ -57,13 +60,28 @@ Plausible(const MrcHeader & header)
          std::all_of(header.size, header.size + 3, [](std::int32_t size) { return size > 0 && size < MaxAxisLength; });
 }
 
+/** As IMOD decides it: by its own flag, or else by the range that the header states. */
+bool
+BytesAreSigned(const MrcHeader & header)
+{
+  if (header.imodStamp == ImodStamp)
+  {
+    return (header.imodFlags & ImodSignedBytes) != 0;
+  }
+  if (!(header.least < header.greatest)) // No range is stated, so only the standard can tell.
+  {
+    return header.version >= Mrc2014 || header.least < 0;
+  }
+  return header.least < 0 && header.greatest - 128 < -header.least;
+}
+
 ScalarType
 TypeOf(const MrcHeader & header, const std::string & name)
 {
   switch (header.mode)
   {
     case Bytes:
-      return header.imodStamp == ImodStamp && (header.imodFlags & 1) == 0 ? ScalarType::UInt8 : ScalarType::Int8;
+      return BytesAreSigned(header) ? ScalarType::Int8 : ScalarType::UInt8;
     case Shorts:
       return ScalarType::Int16;
     case UnsignedShorts:
@@ -105,7 +123,7 @@ public:
     }
     m_Header.mode = mode;
     m_Header.spaceGroup = info.shape.size[2] > 1 ? 1 : 0;
-    m_Header.version = 20140;
+    m_Header.version = Mrc2014;
     m_Header.least = INFINITY;
     m_Header.greatest = -INFINITY;
     m_Header.deviation = -1; // Not determined.
@@ -193,6 +211,15 @@ OpenMrcDecoder(const Path & path)
   ImageInfo info;
   info.format = "MRC";
   info.shape = { {}, header.mode == Rgb ? 3 : 1, TypeOf(header, path.string()), {}, path.string() };
+  const bool byImod = header.imodStamp == ImodStamp;
+  if (info.shape.type == ScalarType::Int8 && (byImod || header.least == INT8_MIN))
+  {
+    info.labelFlips = 0x80; // IMOD stores 0 as -128.
+  }
+  // IMOD leaves the space group of volumes at 0 too, but not their number of intervals at 1.
+  const bool   imageStack = header.spaceGroup == 0 && header.size[2] > 1 &&
+                            (header.intervals[2] == 1 || (header.version >= Mrc2014 && !byImod));
+  const double originSign = byImod && (header.imodFlags & ImodStandardOrigin) == 0 ? -1 : 1;
   // Pixels stay in their stored order, as in mrcfile; the direction says how they lie.
   Triple voxelSize{};
   for (int i = 0; i < 3; ++i)
@@ -201,8 +228,8 @@ OpenMrcDecoder(const Path & path)
     const double angstroms = header.intervals[axis] > 0 ? double{ header.cell[axis] } / header.intervals[axis] : 0;
     info.shape.size[i] = header.size[i];
     info.geometry.direction[i] = Geometry().direction[axis];
-    voxelSize[i] = IsBareOne(angstroms) ? 0 : Tidied(angstroms) * NanometresPerAngstrom;
-    const double origin = std::isfinite(header.origin[i]) ? header.origin[i] : 0;
+    voxelSize[i] = IsBareOne(angstroms) || (imageStack && i == 2) ? 0 : Tidied(angstroms) * NanometresPerAngstrom;
+    const double origin = std::isfinite(header.origin[i]) ? 0 + originSign * header.origin[i] : 0;
     info.geometry.origin[i] = origin * NanometresPerAngstrom / NanometresPerMillimetre;
   }
   info.SetVoxelSize(voxelSize);

@@ -22,6 +22,18 @@ NotesOf(const ImageInfo & info, bool position)
     notes["stackseg_part_offset"] = Joined(info.part->offset);
     notes["stackseg_whole_size"] = Joined(info.part->wholeSize);
   }
+  if (info.conventions.positionIsRelative)
+  {
+    notes["stackseg_position"] = "relative";
+  }
+  if (info.labelFlips != 0)
+  {
+    notes["stackseg_label_flips"] = Text(info.labelFlips);
+  }
+  if (info.conventions.dataBarRows > 0)
+  {
+    notes["stackseg_data_bar"] = Text(info.shape.size[1] - info.conventions.dataBarRows, " ", info.shape.size[1]);
+  }
   const Geometry geometry = InMillimetres(info);
   if (position && geometry.origin != Triple{})
   {
@@ -60,6 +72,18 @@ ApplyNotes(const Notes & notes, ImageInfo & info)
   if (fits)
   {
     info.part = { { offset[0], offset[1], offset[2] }, { whole[0], whole[1], whole[2] } };
+  }
+
+  info.conventions.positionIsRelative = ValueOf(notes, "stackseg_position") == "relative";
+  if (const Index flips = ToInteger(ValueOf(notes, "stackseg_label_flips")).value_or(0);
+      flips > 0 && SizeOf(info.shape.type) <= 2 && flips >> (8 * SizeOf(info.shape.type)) == 0)
+  {
+    info.labelFlips = flips;
+  }
+  if (const auto bar = ToIntegers(ValueOf(notes, "stackseg_data_bar"));
+      bar.size() == 2 && bar[0] >= 0 && bar[0] < bar[1] && bar[1] == info.shape.size[1])
+  {
+    info.conventions.dataBarRows = bar[1] - bar[0];
   }
 
   if (const auto origin = ToReals(ValueOf(notes, "stackseg_origin_mm")); origin.size() == 3)

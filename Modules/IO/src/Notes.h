@@ -10,7 +10,8 @@ namespace stackseg
 {
 using Notes = std::map<std::string, std::string>;
 
-/** The channels' values and the place in a whole; with `position`, also the origin and direction. */
+/** The channels' values, the place in a whole, a data bar and the like; with `position`, also the origin and direction.
+ */
 Notes
 NotesOf(const ImageInfo & info, bool position);
 

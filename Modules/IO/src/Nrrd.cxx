@@ -1,5 +1,7 @@
 #include "Nrrd.h"
 
+#include <utility>
+
 namespace stackseg
 {
 namespace
@@ -40,9 +42,44 @@ SpaceFields(const ImageInfo & info, int axes)
       units[slot] = Text('"', known ? NameOfUnit(geometry.unit) : "pixel", '"');
     }
   }
+  // Without units, readers take millimetres.
+  const bool implied = geometry.unit == NanometresPerMillimetre && [&] {
+    const Triple meant = VoxelSizeOfMillimetres(geometry.spacing);
+    return std::equal(meant.begin(), meant.begin() + axes, info.shape.voxelSize.begin(), [](double a, double b) {
+      return (a > 0) == (b > 0);
+    });
+  }();
+  stated = stated && (info.conventions.statesUnit || !implied);
   return Text(axes == 3 ? "space: left-posterior-superior\n" : "space dimension: 2\n",
               Text("space directions:", directions, "\nspace origin: ", vector(geometry.origin, 1), "\n"),
               stated ? Text("space units: ", Joined(units), "\n") : "");
+}
+
+/** A segmentation must overlay its image in 3D Slicer, which knows neither ImageJ's voxel size nor the user's. */
+ImageInfo
+AsItkPlacesIt(ImageInfo info)
+{
+  info.geometry = info.conventions.itkGeometry.value_or(info.geometry);
+  info.conventions.statesUnit = false;
+  for (int axis = 0; axis < 3; ++axis)
+  {
+    const double spacing = info.geometry.spacing[axis];
+    info.shape.voxelSize[axis] = IsBareOne(spacing) ? 0 : spacing * info.geometry.unit;
+  }
+  return info;
+}
+
+/** Undoes AsItkPlacesIt(). */
+void
+RestoreGeometry(const Notes & notes, ImageInfo & info)
+{
+  if (const auto size = ToReals(ValueOf(notes, "stackseg_voxel_size_nm")); size.size() == 3)
+  {
+    info.conventions.itkGeometry = std::exchange(info.geometry, {});
+    info.conventions.statesUnit = true;
+    info.shape.voxelSize = {};
+    info.SetVoxelSize({ size[0], size[1], size[2] });
+  }
 }
 
 std::string
@@ -55,11 +92,25 @@ HeaderText(const ImageInfo & info, bool segmentation, bool compress)
   std::string        text = Text("NRRD0004\ntype: ", type, "\ndimension: ", axes + vector, "\nsizes: ");
   text +=
     Text(vector ? Text(shape.channels, " ") : "", Joined(std::vector(shape.size.begin(), shape.size.begin() + axes)));
-  text += Text("\nkinds: ", vector ? "vector " : "", Joined(std::vector<std::string>(axes, "domain")), "\n");
-  text += SpaceFields(info, axes);
+  const char * third = axes == 2 ? "" : info.IsTimeSeries() && !segmentation ? " time" : " domain";
+  text += Text("\nkinds: ", vector ? "vector " : "", "domain domain", third, "\n");
+  const bool asInSlicer = segmentation && info.conventions.itkGeometry;
+  text += SpaceFields(asInSlicer ? AsItkPlacesIt(info) : info, axes);
   text += Text("endian: ", MachineIsBigEndian() ? "big" : "little", "\nencoding: ", compress ? "gzip" : "raw", "\n");
 
-  Notes notes = NotesOf(info, false);
+  Notes notes = NotesOf(info, asInSlicer);
+  if (asInSlicer)
+  {
+    notes["stackseg_voxel_size_nm"] = Joined(shape.voxelSize);
+  }
+  if (!info.conventions.statesPosition && shape.voxelSize != Triple{} && info.geometry.origin == Triple{})
+  {
+    notes.emplace("stackseg_position", "none");
+  }
+  if (info.IsTimeSeries())
+  {
+    notes["stackseg_frame_seconds"] = ExactText(*info.conventions.frameSeconds);
+  }
   if (segmentation)
   {
     notes.merge(SegmentationNotes(info));
@@ -75,7 +126,9 @@ HeaderText(const ImageInfo & info, bool segmentation, bool compress)
 std::unique_ptr<Decoder>
 OpenNrrdDecoder(const Path & path, const ReadOptions & options)
 {
-  const NrrdHeader header = ReadNrrdHeader(path);
+  NrrdHeader header = ReadNrrdHeader(path);
+  RestoreGeometry(header.notes, header.info);
+  ApplyNotes(header.notes, header.info);
   return InterpretSegmentation(OpenArrayDecoder(header.info, header.layout), header.notes, options);
 }
 

@@ -68,7 +68,6 @@ public:
     ParseAxes();
     ParseGeometry();
     ParseStorage();
-    ApplyNotes(m_Header.notes, m_Header.info);
   }
 
   NrrdHeader m_Header;
@@ -285,6 +284,9 @@ private:
     // Lengths are kept in the first unit that is stated.
     const auto stated = std::find_if(units.begin(), units.end(), NanometresIn);
     geometry.unit = stated == units.end() ? NanometresPerMillimetre : NanometresIn(*stated);
+    Conventions & conventions = m_Header.info.conventions;
+    conventions.statesUnit = units != std::vector<std::string>(3);
+    conventions.statesPosition = !Field("space origin").empty() && m_Header.notes.count("stackseg_position") == 0;
     const auto inCommonUnit = [&](double length, const std::string & unit) {
       return NanometresIn(unit) > 0 ? length * (NanometresIn(unit) / geometry.unit) : length;
     };
@@ -294,6 +296,7 @@ private:
     {
       geometry.origin[i] = inCommonUnit(origin[i], units[i]);
     }
+    std::array<bool, 3> bare{};
     for (int axis = 0; axis < static_cast<int>(m_Axes.size()); ++axis)
     {
       Triple      step{};
@@ -318,8 +321,24 @@ private:
       }
       geometry.spacing[axis] = length;
       std::transform(step.begin(), step.end(), geometry.direction[axis].begin(), [=](double x) { return x / length; });
-      const bool known = unit.empty() ? !IsBareOne(length) : NanometresIn(unit) > 0;
-      m_Header.info.shape.voxelSize[axis] = known && axis != m_TimeAxis ? length * geometry.unit : 0;
+      m_Header.info.shape.voxelSize[axis] = unit.empty() || NanometresIn(unit) > 0 ? length * geometry.unit : 0;
+      bare[axis] = unit.empty() && IsBareOne(length);
+    }
+    const Triple meant = VoxelSizeOfMillimetres(geometry.spacing);
+    for (int axis = 0; axis < 3; ++axis)
+    {
+      const bool standsIn = conventions.statesUnit || meant[axis] == 0 || m_Header.info.shape.size[axis] == 1;
+      if (axis == m_TimeAxis || (bare[axis] && standsIn))
+      {
+        m_Header.info.shape.voxelSize[axis] = 0;
+      }
+    }
+    if (m_TimeAxis == 2)
+    {
+      const auto seconds = ToReals(ValueOf(m_Header.notes, "stackseg_frame_seconds"));
+      conventions.frameSeconds = !seconds.empty() ? seconds[0]
+                                 : bare[2]        ? 0
+                                                  : geometry.spacing[2] * SecondsIn(units[2]);
     }
     if (auto & [x, y, z] = geometry.direction; m_Axes.size() == 2 && (x[2] != 0 || y[2] != 0))
     {

@@ -102,7 +102,19 @@ public:
     const int   colourType = png_get_color_type(png, header);
     const bool  indexed = colourType == PNG_COLOR_TYPE_PALETTE;
     png_colorp  colours = nullptr;
-    if (int count = 0; indexed && content == Content::Image && png_get_PLTE(png, header, &colours, &count) != 0)
+    int         count = 0;
+    if (indexed && png_get_PLTE(png, header, &colours, &count) != 0 && content == Content::Labels)
+    {
+      png_bytep alphas = nullptr;
+      int       alphaCount = 0;
+      png_get_tRNS(png, header, &alphas, &alphaCount, nullptr);
+      for (int i = 0; i < count; ++i)
+      {
+        const bool transparent = i < alphaCount && alphas[i] == 0;
+        info.palette.push_back(transparent ? -1 : colours[i].red << 16 | colours[i].green << 8 | colours[i].blue);
+      }
+    }
+    else if (count > 0)
     {
       std::vector<std::array<std::uint8_t, 3>> palette(count);
       std::transform(colours, colours + count, palette.begin(), [](const png_color & colour) {
@@ -217,6 +229,9 @@ public:
     const ImageShape & shape = info.shape;
     const std::string  width = ExactText(shape.voxelSize[0] / NanometresPerMillimetre);
     const std::string  height = ExactText(shape.voxelSize[1] / NanometresPerMillimetre);
+    // An Exif block whose one directory has one tag.
+    std::string exif("MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\0\0\0\0\0\0\0", 26);
+    exif[19] = static_cast<char>(info.conventions.orientation);
     m_Png.Run([&, png = m_Png.png] {
       const int colourType = shape.channels == 3 ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY;
       png_set_IHDR(png, m_Png.header, shape.size[0], shape.size[1], 8 * SizeOf(shape.type), colourType, 0, 0, 0);
@@ -226,6 +241,11 @@ public:
       }
       png_set_compression_level(png, 2);
       png_write_info(png, m_Png.header);
+      if (info.conventions.orientation != 1)
+      {
+        png_write_chunk(
+          png, reinterpret_cast<png_const_bytep>("eXIf"), reinterpret_cast<png_bytep>(exif.data()), exif.size());
+      }
       if (!MachineIsBigEndian())
       {
         png_set_swap(png);

@@ -9,28 +9,6 @@ namespace
 /** A path keeps each of its components as an object. */
 constexpr Index PathBytes = 768;
 
-/** Sorts as people count: letters in any case, and each run of digits by its value. */
-std::string
-NaturalKey(const Path & file)
-{
-  const std::string name = Lowered(StemOf(file));
-  std::string       key;
-  for (std::size_t i = 0; i < name.size();)
-  {
-    const std::size_t end = std::min(name.find_first_not_of("0123456789", i), name.size());
-    if (end == i)
-    {
-      key += name[i++];
-      continue;
-    }
-    const std::size_t first = std::min(name.find_first_not_of('0', i), end);
-    key += { '0', static_cast<char>(end - first) }; // Longer numbers are larger.
-    key += name.substr(first, end - first);
-    i = end;
-  }
-  return key + '\0' + file.filename().string();
-}
-
 bool
 Stackable(const ImageShape & section, const ImageShape & first)
 {
@@ -41,31 +19,43 @@ Stackable(const ImageShape & section, const ImageShape & first)
 class SectionsDecoder : public Decoder
 {
 public:
-  SectionsDecoder(const Path & folder, const std::vector<Path> & files, const ReadOptions & options)
-    : m_Files(files)
-    , m_Options(options)
+  SectionsDecoder(const Path & folder, std::vector<ImageReader::Opener> sections, Content content)
+    : m_Sections(std::move(sections))
+    , m_AnyType(content == Content::Labels)
   {
-    for (const Path & file : files)
+    for (const ImageReader::Opener & open : m_Sections)
     {
-      if (!file.empty())
+      if (!open)
       {
-        const auto section = OpenDecoder(file, options);
-        if (m_Section.size[0] == 0)
-        {
-          info = section->info;
-          m_Section = info.shape;
-        }
-        RequireStackable(section->info.shape);
-        workingBytes = std::max(workingBytes, section->workingBytes);
+        m_Widen = true;
+        continue;
       }
+      const auto section = open();
+      if (m_Section.size[0] == 0)
+      {
+        info = section->info;
+        m_Section = info.shape;
+      }
+      for (const Segment & segment : section->info.segments)
+      {
+        if (std::none_of(info.segments.begin(), info.segments.end(), [&](const Segment & known) {
+              return known.value == segment.value;
+            }))
+        {
+          info.segments.push_back(segment);
+        }
+      }
+      RequireStackable(section->info.shape);
+      m_Widen = m_Widen || section->info.shape.type != m_Section.type;
+      workingBytes = std::max(workingBytes, section->workingBytes);
     }
-    m_HasGaps = std::count(files.begin(), files.end(), Path()) > 0;
-    info.shape.type = m_HasGaps ? ScalarType::Int32 : info.shape.type;
-    info.shape.size[2] = static_cast<Index>(files.size());
+    info.shape.type = m_Widen ? ScalarType::Int32 : info.shape.type;
+    info.shape.size[2] = static_cast<Index>(m_Sections.size());
     info.shape.name = folder.string();
     info.format = "folder of " + info.format;
     info.part.reset();
-    workingBytes += static_cast<Index>(files.size()) * 3 * PathBytes;
+    info.drawnOn.reset();
+    workingBytes += static_cast<Index>(m_Sections.size()) * 3 * PathBytes;
   }
 
   void
@@ -75,7 +65,7 @@ public:
     {
       PixelBuffer section = View(rows, rows.box.Section(z));
       section.box = section.box.Section(0);
-      if (m_Files[z].empty())
+      if (!m_Sections[z])
       {
         std::fill_n(static_cast<std::int32_t *>(section.data), section.box.Count() * section.channels, NoLabel);
         continue;
@@ -84,11 +74,11 @@ public:
       {
         m_OpenIndex = -1;
         m_Open.reset();
-        m_Open = OpenDecoder(m_Files[z], m_Options);
+        m_Open = m_Sections[z]();
         RequireStackable(m_Open->info.shape);
         m_OpenIndex = z;
       }
-      if (m_HasGaps)
+      if (m_Widen)
       {
         ReadAsInt32(*m_Open, section);
       }
@@ -108,7 +98,9 @@ private:
       throw Error(
         section.name, " has several sections, so its folder is not one stack. Use ", Option("folder", "images"), ".");
     }
-    if (!Stackable(section, m_Section))
+    ImageShape alike = section;
+    alike.type = m_AnyType && section.channels == 1 ? m_Section.type : section.type;
+    if (!Stackable(alike, m_Section))
     {
       throw Error(Text(section.name, " is ", DescribePixels(section), " but ", m_Section.name, " is "),
                   DescribePixels(m_Section),
@@ -118,12 +110,12 @@ private:
     }
   }
 
-  std::vector<Path>        m_Files;
-  ReadOptions              m_Options;
-  ImageShape               m_Section;
-  bool                     m_HasGaps = false;
-  std::unique_ptr<Decoder> m_Open;
-  Index                    m_OpenIndex = -1;
+  std::vector<ImageReader::Opener> m_Sections;
+  bool                             m_AnyType; // Labels are the same numbers in any type.
+  ImageShape                       m_Section;
+  bool                             m_Widen = false;
+  std::unique_ptr<Decoder>         m_Open;
+  Index                            m_OpenIndex = -1;
 };
 
 class SectionsEncoder : public Encoder
@@ -178,26 +170,27 @@ private:
 };
 } // namespace
 
-std::vector<Path>
-ListImages(const Path & folder)
+std::unique_ptr<Decoder>
+OpenSeriesOf(const std::vector<Path> & files, const ReadOptions & options)
 {
-  std::vector<std::pair<std::string, Path>> found;
-  for (const auto & entry : std::filesystem::directory_iterator(folder))
+  auto first = FormatOf(files[0]) == Format::Tiff ? OpenDecoder(files[0], options) : nullptr;
+  if (first && first->partOfSeries)
   {
-    const Path & file = entry.path();
-    if (file.filename().string()[0] != '.' && FormatOf(file) != Format::Unknown && !entry.is_directory())
+    try
     {
-      found.emplace_back(NaturalKey(file), file);
+      first = OpenOmeSeries(first->seriesFile, options.content);
+    }
+    catch (const Error &) // Some of its planes, or renamed ones, are still sections, unless a companion says otherwise.
+    {
+      if (std::error_code absent;
+          FormatOf(first->seriesFile) == Format::OmeCompanion && std::filesystem::exists(first->seriesFile, absent))
+      {
+        throw;
+      }
+      return nullptr;
     }
   }
-  if (found.empty())
-  {
-    throw Error(folder.string(), " has no TIFF, NRRD, MRC, MetaImage, NIfTI, PNG or JPEG files.");
-  }
-  std::sort(found.begin(), found.end());
-  std::vector<Path> files(found.size());
-  std::transform(found.begin(), found.end(), files.begin(), [](const auto & entry) { return entry.second; });
-  return files;
+  return first && !first->seriesFile.empty() && first->dataFiles.size() >= files.size() ? std::move(first) : nullptr;
 }
 
 bool
@@ -214,7 +207,17 @@ FormOneStack(const std::vector<Path> & files, const ReadOptions & options)
 std::unique_ptr<Decoder>
 OpenSectionsDecoder(const Path & folder, const std::vector<Path> & files, const ReadOptions & options)
 {
-  return std::make_unique<SectionsDecoder>(folder, files, options);
+  std::vector<ImageReader::Opener> sections(files.size());
+  std::transform(files.begin(), files.end(), sections.begin(), [&](const Path & file) {
+    return [file, options] { return OpenDecoder(file, options); };
+  });
+  return OpenSectionsDecoder(folder, std::move(sections), options.content);
+}
+
+std::unique_ptr<Decoder>
+OpenSectionsDecoder(const Path & folder, std::vector<ImageReader::Opener> sections, Content content)
+{
+  return std::make_unique<SectionsDecoder>(folder, std::move(sections), content);
 }
 
 std::unique_ptr<Encoder>

@@ -3,7 +3,6 @@
 #include "stackseg/Labels.h"
 
 #include <cmath>
-#include <numeric>
 #include <set>
 
 namespace stackseg
@@ -28,7 +27,6 @@ public:
     , m_Prevailing(prevailing)
   {
     info = m_Layers->info;
-    reference = m_Layers->reference;
     std::vector<std::int64_t> values;
     for (std::size_t i = 0; i < stored.size(); ++i)
     {
@@ -101,23 +99,22 @@ private:
   PixelStore                                         m_Store;
 };
 
-/** The size of the image that was segmented, and the place in it of the segmentation's first voxel. */
-std::optional<Part>
-ReferenceOf(const Notes & notes)
+std::optional<DrawnOn>
+ReferenceOf(const Notes & notes, const ImageInfo & own)
 {
   const std::string parameters = ValueOf(notes, "Segmentation_ConversionParameters");
   const auto        offset = ToIntegers(ValueOf(notes, "Segmentation_ReferenceImageExtentOffset"));
   for (const std::string_view parameter : Words(parameters, "&"))
   {
+    // A 4×4 matrix, then the first and last index along each axis.
     const auto fields = Words(parameter, "|");
-    if (fields.size() < 2 || fields[0] != "Reference image geometry" || offset.size() != 3)
+    const auto numbers = fields.size() < 2 ? std::vector<double>() : ToReals(fields[1], ";");
+    if (numbers.size() != 22 || fields[0] != "Reference image geometry" || offset.size() != 3)
     {
       continue;
     }
-    // A 4×4 matrix, then the first and last index along each axis.
-    const auto numbers = ToReals(fields[1], ";");
-    Part       reference;
-    for (int axis = 0; axis < 3 && numbers.size() == 22; ++axis)
+    DrawnOn reference;
+    for (int axis = 0; axis < 3; ++axis)
     {
       const double first = numbers[16 + 2 * axis];
       const double last = numbers[17 + 2 * axis];
@@ -125,175 +122,15 @@ ReferenceOf(const Notes & notes)
       {
         return std::nullopt;
       }
-      reference.offset[axis] = offset[axis] - static_cast<Index>(first);
-      reference.wholeSize[axis] = static_cast<Index>(last - first) + 1;
+      const double ratio = std::hypot(numbers[axis], numbers[4 + axis], numbers[8 + axis]) / own.geometry.spacing[axis];
+      reference.oversampling[axis] = ratio > 0.01 && ratio < 100 && own.shape.size[axis] > 1 ? ratio : 1;
+      reference.offset[axis] = static_cast<double>(offset[axis]) - first * reference.oversampling[axis];
+      reference.size[axis] = static_cast<Index>(last - first) + 1;
     }
     return reference;
   }
   return std::nullopt;
 }
-
-/** Along each axis, the segmentation's voxel i is the image's voxel first + i × step. */
-struct Placement
-{
-  Vec3 first{};
-  Vec3 step{ 1, 1, 1 };
-};
-
-double
-Dot(const Triple & a, const Triple & b)
-{
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-/** Empty unless all voxels lie on the image's grid, once the segmentation's lengths are multiplied by `scale`. */
-std::optional<Placement>
-PlaceByPosition(const ImageInfo & segmentation, const Geometry & image, double scale)
-{
-  constexpr double Tolerance = 0.1; // Voxels.
-  const Geometry & own = segmentation.geometry;
-  Placement        placement;
-  Triple           shift{};
-  for (int i = 0; i < 3; ++i)
-  {
-    shift[i] = own.origin[i] * scale - image.origin[i];
-  }
-  for (int axis = 0; axis < 3; ++axis)
-  {
-    const double cosine = Dot(own.direction[axis], image.direction[axis]);
-    const double stretch = own.spacing[axis] * scale / image.spacing[axis];
-    const double first = Dot(shift, image.direction[axis]) / image.spacing[axis];
-    if (!(std::abs(cosine) > 1 - 1e-6 && std::abs(stretch - 1) * (segmentation.shape.size[axis] - 1) < Tolerance &&
-          std::abs(first - std::round(first)) < Tolerance && std::abs(first) < MaxAxisLength))
-    {
-      return std::nullopt;
-    }
-    placement.first[axis] = std::llround(first);
-    placement.step[axis] = cosine > 0 ? 1 : -1;
-  }
-  return placement;
-}
-
-/** Whether the image that was segmented had no position in Slicer. */
-bool
-StartsAtZero(const Geometry & own, const Part & reference)
-{
-  bool atZero = own.direction == Geometry().direction;
-  for (int axis = 0; axis < 3; ++axis)
-  {
-    atZero =
-      atZero && std::abs(own.origin[axis] / own.spacing[axis] - static_cast<double>(reference.offset[axis])) < 0.1;
-  }
-  return atZero;
-}
-
-Placement
-Place(const Decoder & segmentation, const ImageInfo & image)
-{
-  const ImageInfo & own = segmentation.info;
-  const bool        drawnOnIt = segmentation.reference && segmentation.reference->wholeSize == image.shape.size;
-  const bool        positioned = image.geometry.origin != Triple{} || image.geometry.direction != Geometry().direction;
-  // Slicer reads no position from a TIFF, not even ours, and seldom a voxel size, so only the indices can be trusted.
-  if (drawnOnIt && (!positioned || StartsAtZero(own.geometry, *segmentation.reference)))
-  {
-    return { segmentation.reference->offset };
-  }
-  // Slicer drops a NRRD's unit and keeps its numbers.
-  for (const double scale : { own.geometry.unit / image.geometry.unit, 1.0 })
-  {
-    if (const auto placement = PlaceByPosition(own, image.geometry, scale))
-    {
-      return *placement;
-    }
-  }
-  const bool aligned = own.geometry.direction == image.geometry.direction;
-  if (aligned && drawnOnIt)
-  {
-    return { segmentation.reference->offset };
-  }
-  if ((aligned || !positioned) && own.shape.size == image.shape.size)
-  {
-    return {};
-  }
-  throw Error(own.shape.name,
-              Text(" does not lie on the voxel grid of ", image.shape.name, "."),
-              " In Slicer, set the segmentation's geometry from that image, and save it again.");
-}
-
-class PlacedDecoder : public Decoder
-{
-public:
-  PlacedDecoder(std::unique_ptr<Decoder> segmentation, const ImageInfo & image, bool outsideUnlabelled)
-    : m_Own(std::move(segmentation))
-    , m_Outside(outsideUnlabelled ? NoLabel : 0)
-  {
-    const ImageInfo & own = m_Own->info;
-    info = image.Like(outsideUnlabelled ? ScalarType::Int32 : own.shape.type);
-    info.shape.name = own.shape.name;
-    info.segments = own.segments;
-    info.format = own.format;
-    workingBytes = m_Own->workingBytes + 2 * MiB + 16 * own.shape.size[0];
-    if (own.shape.size == Vec3{ 1, 1, 1 } && image.shape.size != own.shape.size) // How Slicer saves an empty one.
-    {
-      return;
-    }
-    m_Placement = Place(*m_Own, image);
-    for (int axis = 0; axis < 3; ++axis)
-    {
-      const Index last = m_Placement.first[axis] + (own.shape.size[axis] - 1) * m_Placement.step[axis];
-      m_Covered.lo[axis] = std::min(m_Placement.first[axis], last);
-      m_Covered.hi[axis] = std::max(m_Placement.first[axis], last) + 1;
-    }
-    info.clipped = !Box::OfSize(image.shape.size).Contains(m_Covered);
-    if (Intersect(m_Covered, Box::OfSize(image.shape.size)).Empty())
-    {
-      throw Error(own.shape.name, " lies wholly outside ", image.shape.name, ". Was it drawn on another image?");
-    }
-  }
-
-  void
-  Read(const PixelBuffer & rows) override
-  {
-    const ImageShape &        own = m_Own->info.shape;
-    const Box                 covered = Intersect(rows.box, m_Covered);
-    std::vector<std::int64_t> values(own.size[0]);
-    VisitType(rows.type, [&](auto zero) {
-      using T = decltype(zero);
-      std::fill_n(static_cast<T *>(rows.data), rows.box.Count(), static_cast<T>(m_Outside));
-      for (const Box & piece : Split(covered, { MaxAxisLength, std::max<Index>(MiB / m_Own->info.RowBytes(), 1), 1 }))
-      {
-        const auto [top, bottom] = std::minmax({ OwnIndex(1, piece.lo[1]), OwnIndex(1, piece.hi[1] - 1) });
-        const Index       z = OwnIndex(2, piece.lo[2]);
-        const PixelBuffer stored =
-          m_Store.Shape(own.type, 1, Box::OfSize(own.size).With(1, top, bottom + 1).Section(z));
-        m_Own->Read(stored);
-        for (Index y = piece.lo[1]; y < piece.hi[1]; ++y)
-        {
-          ReadLabelRow(stored, { 0, OwnIndex(1, y), z }, own.size[0], values.data());
-          T * row = static_cast<T *>(rows.At(0, y, piece.lo[2]));
-          for (Index x = piece.lo[0]; x < piece.hi[0]; ++x)
-          {
-            const std::int64_t value = values[OwnIndex(0, x)];
-            row[x] = static_cast<T>(value == 0 ? m_Outside : value);
-          }
-        }
-      }
-    });
-  }
-
-private:
-  Index
-  OwnIndex(int axis, Index imageIndex) const
-  {
-    return (imageIndex - m_Placement.first[axis]) * m_Placement.step[axis];
-  }
-
-  std::unique_ptr<Decoder> m_Own;
-  std::int64_t             m_Outside;
-  Placement                m_Placement;
-  Box                      m_Covered;
-  PixelStore               m_Store;
-};
 
 /** Hues a golden angle apart, so that neighbours in the list never look alike. */
 Triple
@@ -343,18 +180,13 @@ InterpretSegmentation(std::unique_ptr<Decoder> layers, const Notes & notes, cons
     }
   }
   info.format = "3D Slicer segmentation, " + info.format;
-  layers->reference = ReferenceOf(notes);
+  info.drawnOn = ReferenceOf(notes, info);
+  info.zeroIsEmpty = true;
   if (options.content == Content::Image)
   {
     return layers;
   }
   return std::make_unique<MergingDecoder>(std::move(layers), stored, options.prevailingSegment);
-}
-
-std::unique_ptr<Decoder>
-PlaceSegmentation(std::unique_ptr<Decoder> segmentation, const ImageInfo & image, bool outsideUnlabelled)
-{
-  return std::make_unique<PlacedDecoder>(std::move(segmentation), image, outsideUnlabelled);
 }
 
 Notes

@@ -1,5 +1,6 @@
 #include "TiffDescription.h"
 #include "TiffRows.h"
+#include "TiffTags.h"
 #include "stackseg/Parallel.h"
 
 #include <cmath>
@@ -33,14 +34,17 @@ IsPreview(const TiffPage & page, const TiffPage & main, std::size_t pageCount)
 class TiffDecoder : public Decoder
 {
 public:
-  TiffDecoder(const Path & path, Content content)
+  TiffDecoder(const Path & path, Content content, bool described)
     : m_File(path)
   {
     TiffFile          tiff(m_File);
     const std::string first = tiff.Tag<const char *>(TIFFTAG_IMAGEDESCRIPTION, "");
     const Index       skipped = ScanPages(tiff);
     tiff.Select(m_Pages[0].offset);
-    const TiffContents contents = ContentsOf(tiff, first);
+    const TiffTags tags([this](Index offset, Index bytes) { return m_File.ReadText(offset, bytes); },
+                        m_Pages[0].offset);
+    TiffContents   contents = ContentsOf(tiff, tags, first);
+    contents.description = described ? contents.description : "";
     m_Description = InterpretDescription(contents);
     const TiffPage & page = m_Pages[0];
     if (m_Description.pages.empty() &&
@@ -50,13 +54,19 @@ public:
       throw PagesMissing(contents, static_cast<double>(m_Description.sections * m_Description.channels));
     }
 
-    m_Invert = content == Content::Image && page.photometric == PHOTOMETRIC_MINISWHITE;
-    const bool indexed = page.photometric == PHOTOMETRIC_PALETTE;
-    if (content == Content::Image && indexed && m_Description.channels == 1)
+    const MicroscopeTags microscope = ReadMicroscopeTags(tags, { page.width, page.height, m_Description.sections });
+    const std::string    dialect = m_Description.dialect.empty() ? microscope.maker : m_Description.dialect;
+    // These programs measure the stored values, and use a palette or min-is-white only to show them.
+    const bool lookUpForDisplay = dialect == "ImageJ" || dialect == "Zeiss";
+    m_Invert = content == Content::Image && page.photometric == PHOTOMETRIC_MINISWHITE && !lookUpForDisplay;
+    const bool indexed = page.photometric == PHOTOMETRIC_PALETTE && !lookUpForDisplay;
+    if (indexed && m_Description.channels == 1)
     {
-      ReadPalette(tiff);
+      ReadPalette(tiff, content);
     }
-    const Index channels = m_Palette ? m_Palette->Channels() : m_Description.channels * page.samples;
+    const Index channels = m_Palette                          ? m_Palette->Channels()
+                           : m_Description.samplesAreSections ? 1
+                                                              : m_Description.channels * page.samples;
     info.shape = { { page.width, page.height, m_Description.sections },
                    static_cast<int>(std::min<Index>(channels, INT32_MAX)),
                    m_Palette ? ScalarType::UInt8 : page.format.Type(),
@@ -64,16 +74,33 @@ public:
                    m_File.Name() };
     RequireWithinLimits(info.shape);
     info.SetVoxelSize(m_Description.voxelSize);
+    if (m_Description.dialect.empty())
+    {
+      info.SetVoxelSize(microscope.voxelSize);
+    }
+    ReadConventions(contents, tags);
+    info.conventions.dataBarRows = microscope.dataBarRows;
+    if (m_Invert && page.format.kind == SampleFormat::Unsigned && page.format.bits <= 16)
+    {
+      info.labelFlips = (1U << page.format.bits) - 1;
+    }
     ApplyNotes(m_Description.notes, info);
     partOfSeries = m_Description.partOfSeries;
     info.format = Text(TIFFIsBigTIFF(tiff.Handle()) != 0 ? "BigTIFF (" : "TIFF (",
-                       m_Description.dialect.empty() ? "" : m_Description.dialect + ", ",
+                       dialect.empty() ? "" : dialect + ", ",
                        page.compression == COMPRESSION_NONE ? "uncompressed" : TIFFFindCODEC(page.compression)->name,
                        page.tiled ? ", tiled" : "",
                        indexed ? ", palette" : "",
                        skipped > 0 ? Text(", previews skipped: ", skipped, ")") : ")");
     PlanLanes();
+    std::uint16_t   extraSamples = 0;
+    std::uint16_t * kinds = nullptr;
+    lastIsAlpha = TIFFGetField(tiff.Handle(), TIFFTAG_EXTRASAMPLES, &extraSamples, &kinds) != 0 && extraSamples == 1 &&
+                  kinds[0] != EXTRASAMPLE_UNSPECIFIED && channels == page.samples && channels > 1;
+    seriesFile = m_Description.seriesFile.empty() ? Path() : path.parent_path() / m_Description.seriesFile;
   }
+
+  bool lastIsAlpha = false;
 
   void
   Read(const PixelBuffer & rows) override
@@ -157,7 +184,7 @@ private:
   }
 
   TiffContents
-  ContentsOf(const TiffFile & tiff, const std::string & firstDescription) const
+  ContentsOf(const TiffFile & tiff, const TiffTags & tags, const std::string & firstDescription) const
   {
     const TiffPage & page = m_Pages[0];
     TiffContents     contents{ m_File.Name(),
@@ -167,8 +194,33 @@ private:
     // Most programs that copy a stack's description into a file of one page put the directory behind the pixels.
     contents.extensible = page.verbatim && !page.planar && page.offset < tiff.Locate(0).first;
     contents.resolution = { tiff.Tag<float>(TIFFTAG_XRESOLUTION, 0), tiff.Tag<float>(TIFFTAG_YRESOLUTION, 0) };
-    contents.centimetres = tiff.Tag<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH) == RESUNIT_CENTIMETER;
+    contents.resolutionUnit = static_cast<int>(std::fmin(std::fabs(tags.NumberOf(TIFFTAG_RESOLUTIONUNIT)), 255));
+    contents.writtenByItk = tags.TextOf(TIFFTAG_SOFTWARE) == "InsightToolkit";
     return contents;
+  }
+
+  void
+  ReadConventions(const TiffContents & contents, const TiffTags & tags)
+  {
+    Conventions & conventions = info.conventions;
+    conventions.frameSeconds = m_Description.frameSeconds;
+    conventions.imageJUnit = m_Description.imageJUnit;
+    conventions.orientation = tags.Orientation();
+
+    // ITK takes any resolution in inches or centimetres for the spacing, and obeys one orientation.
+    Geometry &   shown = conventions.itkGeometry.emplace();
+    const double millimetres = contents.resolutionUnit == RESUNIT_INCH         ? 25.4
+                               : contents.resolutionUnit == RESUNIT_CENTIMETER ? 10
+                                                                               : 0;
+    for (int axis = 0; axis < 2 && millimetres > 0 && contents.resolution[0] > 0 && contents.resolution[1] > 0; ++axis)
+    {
+      shown.spacing[axis] = Tidied(millimetres / contents.resolution[axis]);
+    }
+    if (conventions.orientation == ORIENTATION_BOTLEFT)
+    {
+      shown.origin = shown.PositionOf({ 0, info.shape.size[1] - 1, 0 });
+      shown.direction[1][1] = -1;
+    }
   }
 
   Index
@@ -178,7 +230,7 @@ private:
   }
 
   void
-  ReadPalette(TiffFile & tiff)
+  ReadPalette(TiffFile & tiff, Content content)
   {
     const TiffPage &                         first = m_Pages[0];
     std::vector<std::array<std::uint8_t, 3>> colours;
@@ -199,6 +251,14 @@ private:
       for (std::size_t i = 0; i < 3 * count; ++i)
       {
         own[i / 3][i % 3] = static_cast<std::uint8_t>(maps[i % 3][i / 3] >> (narrow ? 0 : 8));
+      }
+      if (content == Content::Labels)
+      {
+        for (const auto & [red, green, blue] : own)
+        {
+          info.palette.push_back(red << 16 | green << 8 | blue);
+        }
+        return;
       }
       if (!colours.empty() && own != colours)
       {
@@ -242,13 +302,14 @@ private:
   void
   ReadPiece(Lane & lane, const PixelBuffer & rows) const
   {
-    const Index planes = m_Description.channels * PlanesInPage();
+    const bool  bySample = m_Description.samplesAreSections;
+    const Index planes = bySample ? 1 : m_Description.channels * PlanesInPage();
     for (Index i = 0; i < planes; ++i)
     {
-      const Index     number = rows.box.lo[2] * m_Description.channels + i / PlanesInPage();
+      const Index     number = bySample ? 0 : rows.box.lo[2] * m_Description.channels + i / PlanesInPage();
       const bool      single = m_Description.pages.empty();
       const TiffPlane plane{ &m_Pages[single ? 0 : m_Description.pages[number]],
-                             static_cast<int>(i % PlanesInPage()),
+                             static_cast<int>(bySample ? rows.box.lo[2] : i % PlanesInPage()),
                              single ? number * PageBytes() : 0 };
       TiffRows &      reader = *lane.planes[i % lane.planes.size()];
       if (planes == 1 && plane.page->format.Plain() && !m_Palette)
@@ -304,6 +365,21 @@ private:
 std::unique_ptr<Decoder>
 OpenTiffDecoder(const Path & path, Content content)
 {
-  return std::make_unique<TiffDecoder>(path, content);
+  auto decoder = std::make_unique<TiffDecoder>(path, content, true);
+  if (!decoder->seriesFile.empty() && !decoder->partOfSeries)
+  {
+    return OpenOmeSeries(decoder->seriesFile, content);
+  }
+  if (content == Content::Image && decoder->lastIsAlpha)
+  {
+    return WithoutOpaqueAlpha(std::move(decoder));
+  }
+  return decoder;
+}
+
+std::unique_ptr<Decoder>
+OpenTiffPages(const Path & path, Content content)
+{
+  return std::make_unique<TiffDecoder>(path, content, false);
 }
 } // namespace stackseg

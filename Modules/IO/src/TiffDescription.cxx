@@ -17,24 +17,43 @@ InOrder(Index count)
   return pages;
 }
 
-/** A resolution in inches, or one of the usual ones for print or screen in centimetres, says nothing of the specimen.
- */
+/** Most programs put a resolution for print or screen here, which says nothing of the specimen. */
+double
+PixelSizeFromTags(const TiffContents & contents, double resolution)
+{
+  constexpr double NanometresPerInch = 2.54e7;
+  constexpr double FinestPrint = 1e4; // Dots per inch.
+  switch (resolution > 0 ? contents.resolutionUnit : 0)
+  {
+    case RESUNIT_INCH: // ITK writes every spacing so, even the 1 mm that stands for none.
+      return resolution > FinestPrint || (contents.writtenByItk && !IsBareOne(resolution / 25.4))
+               ? NanometresPerInch / resolution
+               : 0;
+    case RESUNIT_CENTIMETER:
+      for (const double dotsPerInch :
+           { 2.54, 72., 96., 100., 120., 144., 150., 180., 200., 240., 300., 400., 600., 1200. })
+      {
+        if (std::abs(resolution * 2.54 / dotsPerInch - 1) < 1e-3 || resolution == std::round(dotsPerInch / 2.54))
+        {
+          return 0;
+        }
+      }
+      return 1e7 / resolution;
+    case 4:
+      return 1e6 / resolution;
+    case 5:
+      return 1e3 / resolution;
+    default:
+      return 0;
+  }
+}
+
 Triple
 VoxelSizeFromTags(const TiffContents & contents)
 {
-  Triple size{};
-  for (int axis = 0; axis < 2 && contents.centimetres; ++axis)
-  {
-    const double resolution = contents.resolution[axis];
-    bool         meaningful = resolution > 0 && !IsBareOne(resolution);
-    for (const double dotsPerInch : { 72, 96, 100, 120, 144, 150, 180, 200, 240, 300, 400, 600, 1200 })
-    {
-      meaningful = meaningful && std::abs(resolution * 2.54 / dotsPerInch - 1) > 1e-3 &&
-                   resolution != std::round(dotsPerInch / 2.54);
-    }
-    size[axis] = meaningful ? Tidied(1e7 / resolution) : 0;
-  }
-  return size;
+  return { Tidied(PixelSizeFromTags(contents, contents.resolution[0])),
+           Tidied(PixelSizeFromTags(contents, contents.resolution[1])),
+           0 };
 }
 
 TiffDescription
@@ -90,15 +109,26 @@ InterpretImageJ(const TiffContents & contents)
     throw Damaged(contents.name, "its ImageJ description's channels, slices and frames don't match its pages");
   }
 
+  if (frames > 1)
+  {
+    result.frameSeconds = std::abs(ToReal(note("finterval")).value_or(0)) * SecondsIn(note("tunit"));
+  }
   if (!note("unit").empty())
   {
     const auto unit = [&](const char * key) { return NanometresIn(note(key).empty() ? note("unit") : note(key)); };
+    // For this one pair of units, ImageJ converts the resolution.
+    const bool perCentimetre = contents.resolutionUnit == RESUNIT_CENTIMETER && note("unit") == "um";
     for (int axis = 0; axis < 2; ++axis)
     {
       const double resolution = contents.resolution[axis];
-      result.voxelSize[axis] = resolution > 0 ? Tidied(unit(axis == 0 ? "unit" : "yunit") / resolution) : 0;
+      const double length = perCentimetre ? 1e7 : unit(axis == 0 ? "unit" : "yunit");
+      result.voxelSize[axis] = resolution > 0 ? Tidied(length / resolution) : 0;
     }
-    result.voxelSize[2] = frames > 1 ? 0 : std::abs(ToReal(note("spacing")).value_or(0)) * unit("zunit");
+    // ImageJ leaves out a step of 1.
+    const bool stepOfOne = result.sections > 1 && result.voxelSize[0] > 0 && note("stackseg_z_step").empty();
+    result.voxelSize[2] =
+      frames > 1 ? 0 : std::abs(ToReal(note("spacing")).value_or(stepOfOne ? 1 : 0)) * unit("zunit");
+    result.imageJUnit = unit("unit");
   }
   return result;
 }
@@ -116,6 +146,22 @@ InterpretShaped(const TiffContents & contents)
   const auto & shape = json["shape"];
   std::string  axes = json.contains("axes") && json["axes"].is_string() ? Lowered(json["axes"].get<std::string>()) : "";
   axes = axes.size() == shape.size() ? axes : std::string(shape.size(), '?');
+
+  // Unless it is told otherwise, tifffile stores three or four sections as the planes of one colour page.
+  if (contents.pageCount == 1 && contents.page.planar && shape.size() == 3 && shape[0] == contents.page.samples &&
+      (axes[0] == 'z' || axes[0] == 't' || (axes[0] == '?' && contents.page.photometric == PHOTOMETRIC_RGB)))
+  {
+    result.samplesAreSections = true;
+    result.sections = contents.page.samples;
+  }
+  if (axes.find('t') != std::string::npos && axes.find('z') == std::string::npos)
+  {
+    result.frameSeconds = 0;
+  }
+  if (result.samplesAreSections)
+  {
+    return result;
+  }
 
   // The pages' axes are those that are left once the last ones have made up a page.
   const TiffPage &                    page = contents.page;
@@ -211,18 +257,23 @@ InterpretDescription(const TiffContents & contents)
 }
 
 std::string
-ImageJDescription(const ImageInfo & info, int samples, double unit)
+ImageJDescription(const ImageInfo & info, int samples, double unit, bool perCentimetre)
 {
   const ImageShape & shape = info.shape;
   const Index        channels = shape.channels / samples;
   std::string        text = Text("ImageJ=1.11a\nimages=", channels * shape.size[2], "\n");
   text += channels > 1 ? Text("channels=", channels, "\nhyperstack=true\nmode=grayscale\n") : "";
-  text += shape.size[2] > 1 ? Text("slices=", shape.size[2], "\n") : "";
+  text += shape.size[2] > 1 ? Text(info.IsTimeSeries() ? "frames=" : "slices=", shape.size[2], "\n") : "";
+  if (info.IsTimeSeries() && info.conventions.frameSeconds > 0)
+  {
+    text += Text("finterval=", ExactText(info.conventions.frameSeconds.value_or(0)), "\n");
+  }
   if (shape.voxelSize != Triple{})
   {
-    text += Text("unit=", unit == 1e3 ? "micron" : NameOfUnit(unit), "\n");
+    text += Text("unit=", unit == 1e3 && !perCentimetre ? "micron" : NameOfUnit(unit), "\n");
+    text += shape.voxelSize[2] > 0 ? Text("spacing=", ExactText(shape.voxelSize[2] / unit), "\n")
+                                   : "stackseg_z_step=unknown\n";
   }
-  text += shape.voxelSize[2] > 0 ? Text("spacing=", ExactText(shape.voxelSize[2] / unit), "\n") : "";
   return text + NotesText(NotesOf(info, true));
 }
 } // namespace stackseg

@@ -23,8 +23,16 @@ struct TiffDescription
   Triple             voxelSize{};
   Notes              notes;
 
-  /** Other files hold more sections. */
+  /** It is one plane, and other files hold more. */
   bool partOfSeries = false;
+
+  /** What describes the series that it belongs to: this file, or another. */
+  std::string seriesFile{};
+
+  /** The samples of the one page are sections. */
+  bool                  samplesAreSections = false;
+  std::optional<double> frameSeconds{};
+  double                imageJUnit = 0;
 };
 
 /** What is known of a file before its description is read. */
@@ -40,7 +48,10 @@ struct TiffContents
 
   /** Pixels in a unit along x and y, or 0. */
   std::array<double, 2> resolution{};
-  bool                  centimetres = false;
+
+  /** TIFF's number for that unit, or 0. tifffile adds 4 for millimetres and 5 for micrometres. */
+  int  resolutionUnit = 0;
+  bool writtenByItk = false;
 };
 
 TiffDescription
@@ -50,6 +61,10 @@ InterpretDescription(const TiffContents & contents);
 std::optional<TiffDescription>
 InterpretOme(const TiffContents & contents);
 
+/** Each page as a section, whatever the description says. */
+std::unique_ptr<Decoder>
+OpenTiffPages(const Path & path, Content content);
+
 /** Throws if there are both, since an image has no axis for time. */
 Index
 SectionsOrTimePoints(const TiffContents & contents, Index sections, Index timePoints);
@@ -57,9 +72,9 @@ SectionsOrTimePoints(const TiffContents & contents, Index sections, Index timePo
 Error
 PagesMissing(const TiffContents & contents, double described);
 
-/** `samples` is the number of channels within a page. */
+/** `samples` is the number of channels within a page. With `perCentimetre`, `unit` must be micrometres. */
 std::string
-ImageJDescription(const ImageInfo & info, int samples, double unit);
+ImageJDescription(const ImageInfo & info, int samples, double unit, bool perCentimetre);
 
 std::string
 OmeDescription(const ImageInfo & info, int samples);

@@ -110,6 +110,34 @@ Rational(double value)
   return now;
 }
 
+/** How a file states its pixel size. */
+struct Scale
+{
+  std::array<double, 2> resolution{};
+  Index                 tag = RESUNIT_NONE;
+
+  /** Nanometres in the unit of ImageJ's description. */
+  double unit = 1;
+};
+
+/** Where it can, it gives ITK the spacing that ITK finds in the input, so that the two overlay in 3D Slicer. */
+Scale
+ScaleOf(const ImageInfo & info, bool ome)
+{
+  const Triple & size = info.shape.voxelSize;
+  const Geometry shown = info.conventions.itkGeometry.value_or(Geometry());
+  const double   unit = info.conventions.imageJUnit > 0 ? info.conventions.imageJUnit : FittingUnit(size);
+  if (size[0] == 0 || size[1] == 0)
+  {
+    const bool forPrint = size == Triple{} && shown.spacing[0] > 0.003 && !IsBareOne(shown.spacing[0]);
+    return forPrint ? Scale{ { 25.4 / shown.spacing[0], 25.4 / shown.spacing[1] }, RESUNIT_INCH }
+                    : Scale{ {}, RESUNIT_NONE, unit };
+  }
+  const bool knownToItk = !IsBareOne(shown.spacing[0]) && IsBareOne(shown.spacing[0] * shown.unit / size[0]);
+  return ome || knownToItk ? Scale{ { 1e7 / size[0], 1e7 / size[1] }, RESUNIT_CENTIMETER, 1e3 }
+                           : Scale{ { unit / size[0], unit / size[1] }, RESUNIT_NONE, unit };
+}
+
 class TiffEncoder : public Encoder
 {
 public:
@@ -262,12 +290,11 @@ private:
       offsets.push_back(offset);
       lengths.push_back(length);
     }
-    const double unit = m_Ome ? 1e7 : FittingUnit(shape.voxelSize);
-    const bool   sized = shape.voxelSize[0] > 0 && shape.voxelSize[1] > 0;
-    const Index  kind = shape.type >= ScalarType::Float32 ? SAMPLEFORMAT_IEEEFP
-                        : CanHold(shape.type, -1)         ? SAMPLEFORMAT_INT
-                                                          : SAMPLEFORMAT_UINT;
-    Directory    directory(big);
+    const Scale scale = ScaleOf(m_Info, m_Ome);
+    const Index kind = shape.type >= ScalarType::Float32 ? SAMPLEFORMAT_IEEEFP
+                       : CanHold(shape.type, -1)         ? SAMPLEFORMAT_INT
+                                                         : SAMPLEFORMAT_UINT;
+    Directory   directory(big);
     directory.Add(TIFFTAG_IMAGEWIDTH, TIFF_LONG, { shape.size[0] });
     directory.Add(TIFFTAG_IMAGELENGTH, TIFF_LONG, { shape.size[1] });
     directory.Add(TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, std::vector<Index>(m_Samples, 8 * SizeOf(shape.type)));
@@ -276,18 +303,23 @@ private:
     if (page == 0)
     {
       directory.AddText(TIFFTAG_IMAGEDESCRIPTION,
-                        m_Ome ? OmeDescription(m_Info, m_Samples) : ImageJDescription(m_Info, m_Samples, unit));
+                        m_Ome ? OmeDescription(m_Info, m_Samples)
+                              : ImageJDescription(m_Info, m_Samples, scale.unit, scale.tag == RESUNIT_CENTIMETER));
     }
     directory.Add(TIFFTAG_STRIPOFFSETS, big ? TIFF_LONG8 : TIFF_LONG, offsets);
+    if (m_Info.conventions.orientation != ORIENTATION_TOPLEFT)
+    {
+      directory.Add(TIFFTAG_ORIENTATION, TIFF_SHORT, { m_Info.conventions.orientation });
+    }
     directory.Add(TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, { m_Samples });
     directory.Add(TIFFTAG_ROWSPERSTRIP, TIFF_LONG, { m_StripRows });
     directory.Add(TIFFTAG_STRIPBYTECOUNTS, TIFF_LONG, lengths);
-    if (sized)
+    if (scale.resolution[0] > 0)
     {
-      directory.Add(TIFFTAG_XRESOLUTION, TIFF_RATIONAL, Rational(unit / shape.voxelSize[0]));
-      directory.Add(TIFFTAG_YRESOLUTION, TIFF_RATIONAL, Rational(unit / shape.voxelSize[1]));
+      directory.Add(TIFFTAG_XRESOLUTION, TIFF_RATIONAL, Rational(scale.resolution[0]));
+      directory.Add(TIFFTAG_YRESOLUTION, TIFF_RATIONAL, Rational(scale.resolution[1]));
     }
-    directory.Add(TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, { sized && m_Ome ? RESUNIT_CENTIMETER : RESUNIT_NONE });
+    directory.Add(TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, { scale.tag });
     directory.Add(TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, std::vector<Index>(m_Samples, kind));
     return directory;
   }
@@ -318,6 +350,13 @@ OpenTiffEncoder(const Path & path, const ImageInfo & info, bool compress, Pendin
   {
     throw Unfit(path, info, "OME has no 64-bit integers");
   }
-  return std::make_unique<TiffEncoder>(files.Add(path), info, compress, ome);
+  ImageInfo stored = info;
+  stored.shape.type = StoredType(path, info.shape.type);
+  auto encoder = std::make_unique<TiffEncoder>(files.Add(path), stored, compress, ome);
+  if (stored.shape.type != info.shape.type)
+  {
+    return NarrowToSingle(std::move(encoder), path, info.RowBytes());
+  }
+  return encoder;
 }
 } // namespace stackseg

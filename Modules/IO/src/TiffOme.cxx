@@ -1,4 +1,5 @@
 // Follows the OME-TIFF specification, https://ome-model.readthedocs.io/en/stable/ome-tiff/specification.html.
+#include "Array.h"
 #include "TiffDescription.h"
 
 #include <expat.h>
@@ -14,6 +15,9 @@ struct OmeDocument
 {
   bool isOme = false;
   bool binaryOnly = false;
+
+  /** Where a file without a description of its own says that it is. */
+  std::string metadataFile;
 
   /** The attributes of each image's Pixels, and the rest of the first image only. */
   std::vector<Notes>    pixels;
@@ -39,6 +43,7 @@ StartElement(void * context, const char * qualifiedName, const char ** pairs)
   };
   document.isOme = document.isOme || name == "OME";
   document.binaryOnly = document.binaryOnly || name == "BinaryOnly";
+  document.metadataFile = name == "BinaryOnly" ? ValueOf(attributes(), "MetadataFile") : document.metadataFile;
   document.inDescription = name == "Description" && document.pixels.empty();
   if (name == "Pixels")
   {
@@ -51,6 +56,10 @@ StartElement(void * context, const char * qualifiedName, const char ** pairs)
   else if (name == "UUID" && document.pixels.size() == 1)
   {
     document.fileNames.insert(ValueOf(attributes(), "FileName"));
+    if (!document.tiffData.empty())
+    {
+      document.tiffData.back()["FileName"] = ValueOf(attributes(), "FileName");
+    }
   }
 }
 
@@ -87,9 +96,17 @@ Attribute(const TiffContents & contents, const Notes & element, const std::strin
   return *value;
 }
 
-/** The page of each plane, in the order of TiffDescription::pages. */
-std::vector<Index>
-AssignPages(const TiffContents & contents, const OmeDocument & document, const std::map<char, Index> & sizes)
+struct PlaneLocation
+{
+  Index page = -1;
+
+  /** Empty for the describing file itself. */
+  std::string file;
+};
+
+/** In the order of TiffDescription::pages. */
+std::vector<PlaneLocation>
+LocatePlanes(const TiffContents & contents, const OmeDocument & document, const std::map<char, Index> & sizes)
 {
   const std::string order = ValueOf(document.pixels[0], "DimensionOrder");
   if (order.size() != 5 || !std::is_permutation(order.begin() + 2, order.end(), "ZCT"))
@@ -103,8 +120,8 @@ AssignPages(const TiffContents & contents, const OmeDocument & document, const s
     strides[axis] = planes;
     planes *= sizes.at(axis);
   }
-  std::vector<Index> pages(planes, -1);
-  Index              assigned = 0;
+  std::vector<PlaneLocation> pages(planes);
+  Index                      assigned = 0;
   for (const Notes & data : document.tiffData.empty() ? std::vector<Notes>(1) : document.tiffData)
   {
     Index first = 0;
@@ -117,16 +134,150 @@ AssignPages(const TiffContents & contents, const OmeDocument & document, const s
     for (Index i = 0; i < count && first + i < planes && page + i < contents.pageCount && assigned++ < 2 * planes; ++i)
     {
       const auto along = [&](char axis) { return (first + i) / strides[axis] % sizes.at(axis); };
-      pages[(along('Z') + along('T')) * sizes.at('C') + along('C')] = page + i;
+      pages[(along('Z') + along('T')) * sizes.at('C') + along('C')] = { page + i, ValueOf(data, "FileName") };
     }
   }
-  if (std::count(pages.begin(), pages.end(), -1) > 0)
+  if (std::any_of(pages.begin(), pages.end(), [](const PlaneLocation & plane) { return plane.page < 0; }))
   {
     throw Damaged(contents.name, "its OME-XML gives some planes no page");
   }
   return pages;
 }
+
+/** The size along z, and what is known of the axes. */
+TiffDescription
+DescribeAxes(const TiffContents & contents, const OmeDocument & document)
+{
+  TiffDescription result{ "OME", 1, { 0 }, 1, {}, ParseNotes(document.description), false };
+  const Notes     pixels = document.pixels.empty() ? Notes() : document.pixels[0];
+  const Index     frames = Attribute(contents, pixels, "SizeT", 1, 1);
+  result.channels = CeilDivide(Attribute(contents, pixels, "SizeC", 1, 1), contents.page.samples);
+  result.sections = SectionsOrTimePoints(contents, Attribute(contents, pixels, "SizeZ", 1, 1), frames);
+  for (int axis = 0; axis < (frames > 1 ? 2 : 3); ++axis)
+  {
+    const std::string key = Text("PhysicalSize", "XYZ"[axis]);
+    const double      unit = pixels.count(key + "Unit") != 0 ? NanometresIn(ValueOf(pixels, key + "Unit")) : 1e3;
+    result.voxelSize[axis] = ToReal(ValueOf(pixels, key)).value_or(0) * unit;
+  }
+  if (frames > 1)
+  {
+    result.frameSeconds =
+      ToReal(ValueOf(pixels, "TimeIncrement")).value_or(0) * SecondsIn(ValueOf(pixels, "TimeIncrementUnit"));
+  }
+  return result;
+}
+
+std::map<char, Index>
+SizesOf(const TiffDescription & axes)
+{
+  return { { 'Z', axes.frameSeconds ? 1 : axes.sections },
+           { 'C', axes.channels },
+           { 'T', axes.frameSeconds ? axes.sections : 1 } };
+}
+
+/** Planes that lie in several files. */
+class SeriesDecoder : public Decoder
+{
+public:
+  SeriesDecoder(const Path & path, Content content)
+    : m_Path(path)
+    , m_Content(content)
+  {
+    const File   file(path);
+    TiffContents contents{ file.Name(), "", {}, MaxPages };
+    contents.description = FormatOf(path) == Format::Tiff
+                             ? TiffFile(file).Tag<const char *>(TIFFTAG_IMAGEDESCRIPTION, "")
+                             : file.ReadText(0, 16 * MaxHeaderBytes);
+    const OmeDocument document = Parse(contents);
+    if (document.pixels.size() != 1 || document.fileNames.empty())
+    {
+      throw Error(file.Name(),
+                  " does not describe one series of TIFF files. Save each image as a file, as with Bio-Formats' "
+                  "bfconvert or Fiji.");
+    }
+    for (const std::string & name : document.fileNames)
+    {
+      dataFiles.push_back(DataFileOf(path, name));
+    }
+    const auto first = OpenTiffPages(dataFiles[0], content);
+    m_Plane = first->info.shape;
+    contents.page.samples = m_Plane.channels;
+    const TiffDescription axes = DescribeAxes(contents, document);
+    if (axes.channels * axes.sections > MaxPages)
+    {
+      throw Error(file.Name(), " has more than the ", MaxPages, " planes that a series may have. Split it.");
+    }
+    m_Planes = LocatePlanes(contents, document, SizesOf(axes));
+    info.shape = { { m_Plane.size[0], m_Plane.size[1], axes.sections },
+                   static_cast<int>(std::min<Index>(axes.channels * m_Plane.channels, INT32_MAX)),
+                   m_Plane.type,
+                   {},
+                   file.Name() };
+    RequireWithinLimits(info.shape);
+    info.SetVoxelSize(axes.voxelSize);
+    info.conventions.frameSeconds = axes.frameSeconds;
+    info.format = Text("OME series of ", dataFiles.size(), " TIFF files");
+    seriesFile = path;
+    m_Open.resize(std::min<Index>(axes.channels, 32));
+    workingBytes = static_cast<Index>(m_Open.size()) * first->workingBytes + MiB + info.RowBytes() +
+                   static_cast<Index>(256 * m_Planes.size());
+  }
+
+  void
+  Read(const PixelBuffer & rows) override
+  {
+    const Index channels = rows.channels / m_Plane.channels;
+    for (const Box & piece : Split(rows.box, { MaxAxisLength, CeilDivide(MiB, info.RowBytes()), 1 }))
+    {
+      for (Index channel = 0; channel < channels; ++channel)
+      {
+        const PlaneLocation & plane = m_Planes[piece.lo[2] * channels + channel];
+        const PixelBuffer     stored = m_Store.Shape(rows.type, m_Plane.channels, piece.Section(plane.page));
+        Open(plane, channel).Read(stored);
+        const Index bytes = stored.PixelBytes();
+        CopyStrided(stored.data,
+                    bytes,
+                    static_cast<char *>(View(rows, piece).data) + channel * bytes,
+                    rows.PixelBytes(),
+                    piece.Count(),
+                    bytes);
+      }
+    }
+  }
+
+private:
+  Decoder &
+  Open(const PlaneLocation & plane, Index channel)
+  {
+    auto & [name, decoder] = m_Open[channel % m_Open.size()];
+    if (!decoder || name != plane.file)
+    {
+      decoder = OpenTiffPages(plane.file.empty() ? m_Path : DataFileOf(m_Path, plane.file), m_Content);
+      name = plane.file;
+    }
+    const ImageShape & shape = decoder->info.shape;
+    if (shape.size[0] != m_Plane.size[0] || shape.size[1] != m_Plane.size[1] || shape.size[2] <= plane.page ||
+        shape.type != m_Plane.type || shape.channels != m_Plane.channels)
+    {
+      throw Damaged(shape.name, "it lacks a plane that ", info.shape.name, " describes");
+    }
+    return *decoder;
+  }
+
+  Path                                                          m_Path;
+  Content                                                       m_Content;
+  ImageShape                                                    m_Plane;
+  std::vector<PlaneLocation>                                    m_Planes;
+  std::vector<std::pair<std::string, std::unique_ptr<Decoder>>> m_Open; // For each channel.
+  PixelStore                                                    m_Store;
+};
 } // namespace
+
+std::unique_ptr<Decoder>
+OpenOmeSeries(const Path & path, Content content)
+{
+  return std::make_unique<SeriesDecoder>(path, content);
+}
 
 std::optional<TiffDescription>
 InterpretOme(const TiffContents & contents)
@@ -136,31 +287,20 @@ InterpretOme(const TiffContents & contents)
   {
     return std::nullopt;
   }
-  TiffDescription result{ "OME", 1, { 0 }, 1, {}, ParseNotes(document.description), false };
-  result.partOfSeries = document.pixels.empty() || document.fileNames.size() > 1;
-  const Notes pixels = document.pixels.empty() ? Notes() : document.pixels[0];
-  const auto  size = [&](const Notes & image, char axis) {
-    return Attribute(contents, image, Text("Size", axis), 1, 1);
-  };
-  const Index channels = CeilDivide(size(pixels, 'C'), contents.page.samples);
-  const Index sections = SectionsOrTimePoints(contents, size(pixels, 'Z'), size(pixels, 'T'));
-  for (int axis = 0; axis < (size(pixels, 'T') > 1 ? 2 : 3); ++axis)
+  TiffDescription result = DescribeAxes(contents, document);
+  if (document.pixels.empty() || document.fileNames.size() > 1)
   {
-    const std::string key = Text("PhysicalSize", "XYZ"[axis]);
-    const double      unit = pixels.count(key + "Unit") != 0 ? NanometresIn(ValueOf(pixels, key + "Unit")) : 1e3;
-    result.voxelSize[axis] = ToReal(ValueOf(pixels, key)).value_or(0) * unit;
-  }
-  if (result.partOfSeries)
-  {
-    if (channels > 1 || contents.pageCount > 1)
-    {
-      throw Error(contents.name,
-                  " is one of several files of an OME series, and they are not simply its sections."
-                  " Join them into one file, as with Bio-Formats' bfconvert or Fiji.");
-    }
+    result.seriesFile = document.pixels.empty() ? document.metadataFile : Path(contents.name).filename().string();
+    result.partOfSeries = result.channels == 1 && contents.pageCount == 1;
+    result.channels = result.sections = 1;
     return result;
   }
 
+  const Notes & pixels = document.pixels[0];
+  const auto    size = [&](const Notes & image, char axis) {
+    return Attribute(contents, image, Text("Size", axis), 1, 1);
+  };
+  const Index sections = result.sections;
   for (std::size_t i = 1; i < document.pixels.size(); ++i)
   {
     const Notes & other = document.pixels[i];
@@ -174,14 +314,15 @@ InterpretOme(const TiffContents & contents)
                   " Save each as a file, as with Bio-Formats' bfconvert -series or Fiji.");
     }
   }
-  if (channels * sections > contents.pageCount)
+  if (result.channels * sections > contents.pageCount)
   {
-    throw PagesMissing(contents, static_cast<double>(channels * sections));
+    throw PagesMissing(contents, static_cast<double>(result.channels * sections));
   }
-  result.channels = channels;
-  result.sections = sections;
-  result.pages =
-    AssignPages(contents, document, { { 'Z', size(pixels, 'Z') }, { 'C', channels }, { 'T', size(pixels, 'T') } });
+  result.pages.clear();
+  for (const PlaneLocation & plane : LocatePlanes(contents, document, SizesOf(result)))
+  {
+    result.pages.push_back(plane.page);
+  }
   return result;
 }
 
@@ -197,11 +338,17 @@ OmeDescription(const ImageInfo & info, int samples)
                            R"(<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06"><Image ID="Image:0">)";
   text +=
     Text("<Description>", NotesText(NotesOf(info, true)), "</Description>"); // Only numbers, so nothing to escape.
-  text += R"(<Pixels ID="Pixels:0" DimensionOrder="XYCZT" SizeT="1")" + attribute("Type", type);
+  text += R"(<Pixels ID="Pixels:0" DimensionOrder="XYCZT")" + attribute("Type", type);
+  const char * axes = info.IsTimeSeries() ? "XYTZ" : "XYZT";
+  text += attribute(Text("Size", axes[3]), 1);
+  if (info.IsTimeSeries() && info.conventions.frameSeconds > 0)
+  {
+    text += attribute("TimeIncrement", ExactText(info.conventions.frameSeconds.value_or(0)));
+  }
   text += attribute("SizeC", shape.channels) + attribute("BigEndian", MachineIsBigEndian() ? "true" : "false");
   for (int axis = 0; axis < 3; ++axis)
   {
-    text += attribute(Text("Size", "XYZ"[axis]), shape.size[axis]);
+    text += attribute(Text("Size", axes[axis]), shape.size[axis]);
     if (shape.voxelSize[axis] > 0) // In micrometres, the default.
     {
       text += attribute(Text("PhysicalSize", "XYZ"[axis]), ExactText(shape.voxelSize[axis] / 1e3));

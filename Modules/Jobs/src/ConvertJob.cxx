@@ -89,6 +89,11 @@ private:
                              Switch("as-labels"),
                              ".");
       }
+      if (info.shape.type == ScalarType::Float64 && output.StoredType(info.shape.type) == ScalarType::Float32)
+      {
+        context.notes.Inform(
+          target.string(), " holds float32, since ImageJ opens nothing wider. To keep float64, use .ome.tif or .nrrd.");
+      }
       output.Begin(i, info);
       budget.Holding(output.WorkingBytes()).Left(CopyingBytes(info));
       CopyImage(

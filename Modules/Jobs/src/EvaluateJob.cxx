@@ -47,25 +47,37 @@ private:
     InputOptions input;
     input.image = isProbability ? m_Probability : m_Labels;
     input.read.content = isProbability ? Content::Image : Content::Labels;
+    input.labels = m_Truth;
     InputImages &        results = context.storage.OpenImages(input);
     const PairedImages & truths = results.Pair(m_Truth);
     if (truths.Missing() > 0)
     {
       context.notes.Inform(truths.Missing(), " of ", truths.Wanted(), " files have no truth and are not scored.");
     }
-    std::vector<std::size_t> scored;
+    std::vector<std::size_t>               scored;
+    std::vector<std::vector<StoredLabels>> stored;
     for (std::size_t i = 0; i < results.Count(); ++i)
     {
       if (truths.Has(i))
       {
         scored.push_back(i);
+        stored.push_back({ truths.Stored(i, m_Evaluation.rules) });
       }
     }
+    LabelRules reading = m_Evaluation.rules;
+    // However small, an object is no stray value.
+    if (m_Evaluation.kind == ResultKind::Cells || m_Evaluation.kind == ResultKind::Objects)
+    {
+      reading.foregroundKind = ForegroundKind::Nonzero;
+    }
+    const LabelSet truthSet(std::move(stored), reading, context.notes);
+    m_Evaluation.rules.noneUnlabelled = truthSet.Rules().noneUnlabelled;
 
     Index      memoryLeft = 0;
     const auto open = [&](Index i) -> TruthAndResult {
       auto result = results.Open(scored.at(i));
-      auto truth = truths.OpenLabels(scored[i], result->Info(), m_Evaluation.rules);
+      auto truth = truthSet.Open(i, result->Info());
+      RequireCovers(truth->Shape(), result->Shape());
       memoryLeft = context.budget.Holding(result->WorkingBytes() + truth->WorkingBytes()).Left().memory;
       return { std::move(truth), std::move(result) };
     };

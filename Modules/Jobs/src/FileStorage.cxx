@@ -38,10 +38,11 @@ public:
     return m_Companions.Missing();
   }
 
-  std::unique_ptr<ImageReader>
-  OpenLabels(std::size_t i, const ImageInfo & image, const LabelRules & rules) const override
+  StoredLabels
+  Stored(std::size_t i, const LabelRules & rules) const override
   {
-    return m_Inputs.OpenLabels(m_Companions, i, image, rules);
+    return m_Inputs.FilesOf(
+      m_Companions, i, { Content::Labels, {}, rules.foreground, m_Inputs.Options().read.cacheBytes });
   }
 
   std::unique_ptr<ImageReader>
@@ -175,7 +176,11 @@ public:
   InputImages &
   OpenImages(const InputOptions & options) override
   {
-    return m_Images.emplace_back(options);
+    InputOptions completed = options;
+    completed.notes = notes;
+    // Under a tight budget it stays the same, so that the amount which a refusal names will do.
+    completed.read.cacheBytes = memory >= 2048 * MiB ? memory / 8 : options.read.cacheBytes;
+    return m_Images.emplace_back(completed);
   }
 
   std::shared_ptr<const Predictor>

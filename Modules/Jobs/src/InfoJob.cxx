@@ -105,6 +105,14 @@ DescribeImage(bool forScripts, const ImageInfo & info)
     }
     result["direction"] = info.geometry.direction;
   }
+  if (info.IsTimeSeries())
+  {
+    result["z_axis"] = "time";
+  }
+  if (info.conventions.dataBarRows > 0)
+  {
+    result["data_bar_rows"] = info.conventions.dataBarRows;
+  }
   if (!info.channelValues.empty())
   {
     result["channel_values"] = info.channelValues;
@@ -152,6 +160,7 @@ private:
   void
   Work(JobContext & context) override
   {
+    m_Input.notes = context.notes;
     const std::string kind = std::filesystem::is_regular_file(m_Input.image) ? DocumentKind(m_Input.image) : "";
     context.result = kind.empty() ? DescribeImages(context.host.showsJson, InputSet(m_Input))
                                   : DescribeDocument(context.host.programBytes, m_Input.image, kind);

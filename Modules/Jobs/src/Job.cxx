@@ -139,7 +139,7 @@ MakeJob(const std::string & name)
 void
 Job::AddCompressOption()
 {
-  m_Options.Add("compress", m_Write.compress, "Compress TIFF and NRRD outputs, without loss").FilesOnly();
+  m_Options.Add("compress", m_Write.compress, "Compress TIFF, NRRD and HDF5 outputs, without loss").FilesOnly();
 }
 
 JobResult
@@ -153,6 +153,8 @@ Job::Run(Storage & storage, const JobHost & host)
                       }) };
   context.notesSoFar = [&notes] { return notes.Texts(); };
   context.command = host.command.empty() ? DescribeGiven(m_Options, host.spelling) : host.command;
+  storage.notes = context.notes;
+  storage.memory = m_Resources.memory;
   Work(context);
   storage.Commit();
   notes.WriteTo(context.result);

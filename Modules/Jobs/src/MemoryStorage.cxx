@@ -2,6 +2,7 @@
 
 #include "stackseg/Error.h"
 #include "stackseg/ObjectTable.h"
+#include "stackseg/Placement.h"
 #include "stackseg/SourceReader.h"
 
 namespace stackseg
@@ -26,7 +27,7 @@ std::unique_ptr<ImageReader>
 OpenHeld(const MemoryImage & image, const Triple & voxelSize = {})
 {
   ImageInfo info = image.info;
-  info.SetVoxelSize(voxelSize);
+  info.OverrideVoxelSize(voxelSize);
   return image.open ? std::make_unique<SourceReader>(info, image.open(), image.inMemory) : nullptr;
 }
 
@@ -55,21 +56,21 @@ public:
     return std::count_if(m_Images.begin(), m_Images.end(), [](const MemoryImage & image) { return !image.open; });
   }
 
-  std::unique_ptr<ImageReader>
-  OpenLabels(std::size_t i, const ImageInfo & image, const LabelRules &) const override
+  StoredLabels
+  Stored(std::size_t i, const LabelRules &) const override
   {
-    return Open(i, image, Content::Labels);
+    StoredLabels stored{ m_Images[i].info.shape.name, {} };
+    if (Has(i))
+    {
+      stored.files.emplace_back([&image = m_Images[i]] { return OpenHeld(image); });
+    }
+    return stored;
   }
 
   std::unique_ptr<ImageReader>
   Open(std::size_t i, const ImageInfo & image, Content content) const override
   {
-    auto reader = OpenHeld(m_Images[i]);
-    if (reader && content == Content::Labels)
-    {
-      RequireCovers(reader->Shape(), image.shape);
-    }
-    return reader;
+    return Has(i) ? PlaceCompanion(image, OpenHeld(m_Images[i]), content) : nullptr;
   }
 
 private:
@@ -149,7 +150,7 @@ public:
   std::unique_ptr<ImageReader>
   OpenMask(std::size_t i, const ImageInfo & image) const override
   {
-    return m_Masks ? m_Masks->Open(i, image, Content::Labels) : nullptr;
+    return OpenMaskOn(image, m_Masks ? m_Masks->Stored(i, {}) : StoredLabels(), m_Storage.notes);
   }
 
   const PairedImages &

@@ -23,9 +23,14 @@ AddResourceOptions(OptionTable & table, Resources & resources)
 void
 AddLabelOptions(OptionTable & table, LabelRules & rules)
 {
-  table.Add("foreground", rules.foreground, "Take this label value against all others").Default("each is a class");
+  table
+    .Add(
+      "foreground", rules.foreground, "Take this label value against all others; with nonzero, all objects against 0")
+    .Or("nonzero", [&rules] { rules.SetForeground(ForegroundKind::Nonzero); })
+    .Default("each is a class");
   table.Add("unlabelled", rules.unlabelled, "Leave out pixels of this label value; with none, 0 is a class")
     .Or("none", [&rules] { rules.noneUnlabelled = true; });
+  table.Add("as-stored", rules.asStored, "Take labels voxel by voxel, and every value as it is");
 }
 
 void

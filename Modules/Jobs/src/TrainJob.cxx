@@ -1,6 +1,5 @@
 #include "ClassNames.h"
-#include "JobContext.h"
-#include "stackseg/CascadeTraining.h"
+#include "LabelledImages.h"
 
 #include <iomanip>
 
@@ -9,35 +8,6 @@ namespace stackseg
 namespace
 {
 using Path = std::filesystem::path;
-
-/** The images that have labels. */
-struct LabelledImages
-{
-  std::vector<TrainingPair> pairs;
-  std::vector<Segment>      segments;
-
-  /** The most that the readers of one pair hold. */
-  Index readerBytes = 0;
-
-  void
-  Add(const InputImages & images, const PairedImages & paired, std::size_t i, const LabelRules & rules)
-  {
-    const auto      image = images.Open(i);
-    const ImageInfo info = image->Info();
-    const auto      labels = paired.OpenLabels(i, info, rules);
-    if (!labels)
-    {
-      return;
-    }
-    const auto mask = images.OpenMask(i, info);
-    readerBytes =
-      std::max(readerBytes, image->WorkingBytes() + labels->WorkingBytes() + (mask ? mask->WorkingBytes() : 0));
-    segments.insert(segments.end(), labels->Info().segments.begin(), labels->Info().segments.end());
-    pairs.push_back({ [&images, i] { return images.Open(i); },
-                      [&paired, &rules, i, info] { return paired.OpenLabels(i, info, rules); },
-                      [&images, i, info] { return images.OpenMask(i, info); } });
-  }
-};
 
 void
 Report(const ClassifierReport & report, JobContext & context)
@@ -61,13 +31,18 @@ public:
   TrainJob()
   {
     OptionTable & table = Options();
-    table.AddPath("image", OptionType::InputImage, m_Images, "Image or folder; repeat it for several").Required();
-    table.AddPath("labels", OptionType::InputLabels, m_Labels, "The labels of each image; every value is a class")
+    table.AddPath("image", OptionType::InputImage, m_Inputs.images, "Image or folder; repeat it for several")
+      .Required();
+    table
+      .AddPath("labels",
+               OptionType::InputLabels,
+               m_Inputs.labels,
+               "The labels of each image, in which every value is a class; or a mask for each class")
       .Required();
     table.AddPath("model", OptionType::OutputFile, m_Model, "The model file to write").Required();
-    table.AddPath("mask", OptionType::InputLabels, m_Masks, "For each image, where to look (not 0)");
-    AddFolderOption(table, m_Input.folder);
-    AddSpacingOption(table, m_Input.read.voxelSize);
+    table.AddPath("mask", OptionType::InputLabels, m_Inputs.masks, "For each image, where to look (not 0)");
+    AddFolderOption(table, m_Inputs.options.folder);
+    AddSpacingOption(table, m_Inputs.options.read.voxelSize);
     AddLabelOptions(table, m_Training.labels);
     table.AddEnum<Preset>("preset",
                           m_Training.preset,
@@ -91,35 +66,6 @@ public:
   }
 
 private:
-  LabelledImages
-  OpenLabelledImages(const JobContext & context) const
-  {
-    LabelledImages labelled;
-    for (std::size_t given = 0; given < m_Images.size(); ++given)
-    {
-      InputOptions options = m_Input;
-      options.image = m_Images[given];
-      options.mask = m_Masks.empty() ? Path() : m_Masks[given];
-      InputImages &    images = context.storage.OpenImages(options);
-      const Dimensions unstated = options.read.voxelSize[2] > 0 ? Dimensions::Three : Dimensions::Two;
-      if (m_Training.dimensions.value_or(unstated) != Dimensions::Two)
-      {
-        images.RequireStatedMode("a model with depth looks at neighbouring sections");
-      }
-      const PairedImages & labels = images.Pair(m_Labels[given]);
-      if (labels.Missing() > 0)
-      {
-        context.notes.Inform(
-          labels.Missing(), " of the images in ", options.image.string(), " have no labels, and count as unlabelled.");
-      }
-      for (std::size_t i = 0; i < images.Count(); ++i)
-      {
-        labelled.Add(images, labels, i, m_Training.labels);
-      }
-    }
-    return labelled;
-  }
-
   Cascade
   Train(const LabelledImages & labelled, JobContext & context) const
   {
@@ -134,16 +80,11 @@ private:
   void
   Work(JobContext & context) override
   {
-    if (m_Labels.size() != m_Images.size() || (!m_Masks.empty() && m_Masks.size() != m_Images.size()))
-    {
-      throw UsageError(Message("give one ", Option("labels"), " for each ", Option("image"), ", in the same order, "),
-                       Message("and one ", Option("mask"), " for each or none at all."));
-    }
     m_Training.Validate();
     std::string & file = context.storage.ClaimFile(m_Model, context.write.overwrite);
     context.result["model"] = m_Model.string();
 
-    const LabelledImages labelled = OpenLabelledImages(context);
+    const LabelledImages labelled(m_Inputs, m_Training, context);
     Cascade              cascade = Train(labelled, context);
     NameClasses(cascade, labelled.segments);
     file = cascade.Encode();
@@ -152,12 +93,9 @@ private:
     context.summary = Text("Wrote ", m_Model.string(), ".");
   }
 
-  std::vector<Path> m_Images;
-  std::vector<Path> m_Labels;
-  std::vector<Path> m_Masks;
-  InputOptions      m_Input;
-  Path              m_Model;
-  TrainingOptions   m_Training;
+  TrainingInputs  m_Inputs;
+  Path            m_Model;
+  TrainingOptions m_Training;
 };
 } // namespace
 

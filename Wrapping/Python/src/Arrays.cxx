@@ -3,6 +3,8 @@
 
 #include "stackseg/SourceReader.h"
 
+#include <cmath>
+
 namespace stackseg::python
 {
 namespace
@@ -137,12 +139,16 @@ ToImage(const py::handle & source)
     const auto [value, name, colour] = segment.cast<std::tuple<std::int64_t, std::string, std::optional<Triple>>>();
     info.segments.push_back({ value, name, colour });
   }
-  if (const py::object place = source.attr("geometry"); !place.is_none())
-  {
-    std::tie(info.geometry.spacing, info.geometry.origin, info.geometry.direction, info.geometry.unit) =
-      place.cast<std::tuple<Triple, Triple, std::array<Triple, 3>, double>>();
-  }
+  const py::object place = source.attr("geometry");
+  info.geometry = place.is_none() ? Geometry() : ToGeometry(place);
+  info.conventions = ToConventions(source.attr("conventions"));
+  const Geometry given = info.geometry;
   info.SetVoxelSize(info.shape.voxelSize);
+  if (!place.is_none() && !info.conventions.itkGeometry &&
+      std::abs(info.geometry.spacing[0] / given.spacing[0] - 1) > 1e-6)
+  {
+    info.conventions.itkGeometry = given; // The user has overridden its voxel size, but not that of its labels.
+  }
   image.open = [source, shape = info.shape] { return std::make_shared<ArraySource>(source, shape); };
   image.inMemory = source.attr("resident").cast<bool>();
   return image;

@@ -18,6 +18,18 @@ py::str
 FromText(const std::string & text);
 
 /** As the fields of _images.Segment. */
+Geometry
+ToGeometry(const py::handle & fields);
+
+py::tuple
+FromGeometry(const Geometry & geometry);
+
+Conventions
+ToConventions(const py::handle & given);
+
+py::dict
+FromConventions(const Conventions & conventions);
+
 py::list
 FromSegments(const std::vector<Segment> & segments);
 

@@ -27,13 +27,13 @@ ReadWhole(ImageReader & reader, const py::object & allocate)
       interruption(0);
     }
   });
-  const Geometry & geometry = info.geometry;
   return py::make_tuple(array,
                         shape.voxelSize,
-                        py::make_tuple(geometry.spacing, geometry.origin, geometry.direction, geometry.unit),
+                        FromGeometry(info.geometry),
                         info.channelValues,
                         FromSegments(info.segments),
-                        info.objects);
+                        info.objects,
+                        FromConventions(info.conventions));
 }
 
 py::tuple
@@ -53,7 +53,7 @@ ReadLabels(const std::filesystem::path & path,
   OptionTable table;
   AddLabelOptions(table, rules);
   SetOptions(table, given);
-  const InputSet inputs({ image, {}, FolderMode::Stack, {} });
+  const InputSet inputs({ image, {}, FolderMode::Stack, {}, path });
   const auto     labels = inputs.OpenLabels(inputs.Pair(path), 0, inputs.OpenImage(0)->Info(), rules);
   return ReadWhole(*labels, allocate);
 }
@@ -79,6 +79,7 @@ WriteImage(const std::filesystem::path & path, const py::object & source, bool o
 void
 BindFiles(py::module_ & core)
 {
+  core.def("file_of", FileOf);
   core.def("read_image", ReadImage);
   core.def("read_labels", ReadLabels);
   core.def("write_image", WriteImage);

@@ -69,6 +69,8 @@ class Image:
     segments: Sequence[Segment] = field(default_factory=list)
     #: For a probability, what its model has learnt of the objects, as JSON. `objects` and `cells` read it.
     objects: str = ""
+    #: What else its file said, such as an orientation tag or a data bar, for results to keep.
+    conventions: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self.array.astype(dtype or self.array.dtype, copy=bool(copy))
@@ -115,7 +117,20 @@ class Image:
             classes,
             self.segments,
             self.objects if len(classes) == len(self.classes) else "",
+            conventions_of_part(self, runs["y"]),
         )
+
+
+def conventions_of_part(image: Image, rows: range) -> dict[str, Any]:
+    """Cutting or flipping an image without a position gives it none, so its labels still meet it voxel by voxel."""
+    conventions = {key: value for key, value in image.conventions.items() if key != "itk_geometry"}
+    geometry = image.geometry or Geometry.plain(image.voxel_size)
+    if not (conventions.get("states_position") or np.any(geometry.origin) or np.any(geometry.direction != np.eye(3))):
+        conventions["position_is_relative"] = True
+    if bar := conventions.get("data_bar_rows"):
+        height = image.shape[(image.axes or guess_axes(image.shape, "the image")).index("y")]
+        conventions["data_bar_rows"] = sum(row >= height - bar for row in rows) if rows.step > 0 else 0
+    return conventions
 
 
 class Shape(NamedTuple):
@@ -142,6 +157,7 @@ class Source(NamedTuple):
     segments: Sequence[Segment] = ()
     geometry: Geometry | None = None
     objects: str = ""
+    conventions: dict[str, Any] | None = None
 
 
 class Output(NamedTuple):

@@ -17,6 +17,7 @@ from ._images import (
     Source,
     Triple,
     Volume,
+    conventions_of_part,
     guess_axes,
     rearrange,
     result_axes,
@@ -37,6 +38,7 @@ class Given:
     segments: Sequence[Segment] = ()
     objects = ""
     geometry: Geometry | None = None
+    conventions: dict[str, Any] | None = None
     #: The voxel size that the user gave in place of the image's own.
     override: Triple = UNKNOWN_SIZE
     volume: Volume
@@ -61,13 +63,17 @@ class Given:
         return [given / unit or length for length, given in zip(own, self.override, strict=False)]
 
     def result(self, pixels: np.ndarray, corner: Corner = (0, 0, 0), **meaning: Any) -> Any:
-        """An image of this kind from the engine's pixels. `meaning` is a stackseg.Image's classes, segments or objects."""
+        """An image of this kind from the engine's pixels. `meaning` is an Image's classes, segments or objects."""
         axes = result_axes(self.volume.axes, pixels.shape[-1])
         return self.dress(rearrange(pixels, "zyxc", axes), axes, corner, **meaning)
 
     def source(self) -> Source:
         return self.volume.source()._replace(
-            classes=list(self.classes), segments=self.segments, geometry=self.geometry, objects=self.objects
+            classes=list(self.classes),
+            segments=self.segments,
+            geometry=self.geometry,
+            objects=self.objects,
+            conventions=self.conventions,
         )
 
 
@@ -75,6 +81,7 @@ class _GivenImage(Given):
     def open(self, name: str) -> tuple[Any, str | None, Triple]:
         self.classes, self.segments, self.geometry = self.image.classes, self.image.segments, self.image.geometry
         self.objects = self.image.objects
+        self.conventions = self.image.conventions
         return self.image.array, self.image.axes, self.image.voxel_size
 
     def dress(self, array: np.ndarray, axes: str, corner: Corner, **meaning: Any) -> Any:
@@ -86,7 +93,10 @@ class _GivenImage(Given):
         lists: dict[str, Any] = {
             name: values if isinstance(values, str) else list(values) for name, values in meaning.items()
         }
-        return Image(array, axes, self.volume.voxel_size, geometry, **lists)
+        rows = range(corner[1], corner[1] + array.shape[axes.index("y")])
+        whole = not any(corner) and len(rows) == self.volume.shape.size[1]
+        conventions = dict(self.image.conventions) if whole else conventions_of_part(self.image, rows)
+        return Image(array, axes, self.volume.voxel_size, geometry, conventions=conventions, **lists)
 
 
 def _open_toolkit_image(array: np.ndarray, spacing: Sequence[float], name: str) -> tuple[Any, str, Triple]:
@@ -123,6 +133,7 @@ class _GivenITK(Given):
         direction = sys.modules["itk"].array_from_matrix(self.image.GetDirection())
         opened = _open_toolkit_image(np.asarray(array), list(self.image.GetSpacing()), name)
         self.geometry = _toolkit_geometry(list(first), list(self.image.GetSpacing()), direction)
+        self.conventions = {"states_position": True}
         return opened
 
     def dress(self, array: np.ndarray, axes: str, corner: Corner, **meaning: Any) -> Any:
@@ -145,6 +156,7 @@ class _GivenSimpleITK(Given):
         image = self.image
         opened = _open_toolkit_image(array, image.GetSpacing(), name)
         self.geometry = _toolkit_geometry(image.GetOrigin(), image.GetSpacing(), np.array(image.GetDirection()))
+        self.conventions = {"states_position": True}
         return opened
 
     def dress(self, array: np.ndarray, axes: str, corner: Corner, **meaning: Any) -> Any:

@@ -1,6 +1,7 @@
 #ifndef stackseg_Labels_h
 #define stackseg_Labels_h
 
+#include "stackseg/Message.h"
 #include "stackseg/Pixels.h"
 
 #include <map>
@@ -14,6 +15,21 @@ constexpr std::size_t MaxClasses = 32;
 /** Unlabelled under any rules. Readers give it where there are no labels at all, as for a section without a file. */
 constexpr std::int32_t NoLabel = INT32_MIN;
 
+/** Which values are the foreground. */
+enum class ForegroundKind
+{
+  /** The one that LabelRules::foreground names. */
+  Value,
+
+  /** All but 0, as with object ids. They count as AnyObject. */
+  Nonzero,
+
+  /** Likewise, and the borders between them are learnt too. */
+  Objects
+};
+
+constexpr std::int64_t AnyObject = 255;
+
 /** What the user says of the values in a label image. */
 struct LabelRules
 {
@@ -25,6 +41,25 @@ struct LabelRules
 
   /** Every value is a class, 0 included. */
   bool noneUnlabelled = false;
+
+  ForegroundKind foregroundKind = ForegroundKind::Value;
+
+  /** Labels meet their image voxel by voxel, and no value is merged or taken for an object's id. */
+  bool asStored = false;
+
+  void
+  SetForeground(ForegroundKind kind)
+  {
+    foregroundKind = kind;
+    foreground = AnyObject;
+  }
+
+  /** Whether they tell if 0 is a class. */
+  bool
+  SettleZero() const
+  {
+    return unlabelled || noneUnlabelled || foreground == 0 || foregroundKind != ForegroundKind::Value;
+  }
 };
 
 /** Which values occur in label images. It keeps only as many as the rules need, so object ids cost nothing. */
@@ -107,6 +142,7 @@ struct Classes
   std::vector<std::int64_t>   values;
   std::optional<std::int64_t> foreground;
   std::optional<std::int64_t> unlabelled;
+  ForegroundKind              foregroundKind = ForegroundKind::Value;
 
   /** Applies the rules. Throws, naming `labelsName`, if they are ambiguous or leave fewer than two classes. */
   static Classes
@@ -126,6 +162,10 @@ struct Classes
   void
   ReadRow(const PixelBuffer & labels, const Vec3 & start, Index count, std::uint8_t * indices) const;
 };
+
+/** What to do with labels that number objects, as a sentence after a blank. */
+Message
+AdviceOnObjectIds();
 
 /** The narrowest integer type that holds all the values. */
 ScalarType

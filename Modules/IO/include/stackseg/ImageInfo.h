@@ -42,6 +42,42 @@ struct Part
   Vec3 wholeSize{};
 };
 
+/** The image that 3D Slicer showed, and a segmentation's place on it. */
+struct DrawnOn
+{
+  Vec3 size{};
+
+  /** Of the segmentation's first voxel, in its own voxels; and how many of those make one of the image. */
+  Triple offset{};
+  Triple oversampling{ 1, 1, 1 };
+};
+
+/** What outputs keep of their input, so that other programs open both alike. */
+struct Conventions
+{
+  /** Set if z is time: the seconds between sections, or 0 if they are unknown. */
+  std::optional<double> frameSeconds;
+
+  /** TIFF's and Exif's number for how to turn the pixels for display. They are always read as stored. */
+  int orientation = 1;
+
+  /** Whether the file names a unit of length, and whether an origin of 0 is its word or only a default. */
+  bool statesUnit = true;
+  bool statesPosition = false;
+
+  /** The origin and axes tell only how it was cut from an image without a position. */
+  bool positionIsRelative = false;
+
+  /** Nanometres in the unit that ImageJ shows, or 0. */
+  double imageJUnit = 0;
+
+  /** Where ITK's own readers, and so 3D Slicer, put the file, if that may differ from ImageInfo::geometry. */
+  std::optional<Geometry> itkGeometry;
+
+  /** The last rows, in which the microscope has printed its settings. */
+  Index dataBarRows = 0;
+};
+
 /** All that a file says besides its pixels. */
 struct ImageInfo
 {
@@ -62,8 +98,25 @@ struct ImageInfo
   /** For a segmentation that was placed on an image: whether its file reaches beyond that. */
   bool clipped = false;
 
-  /** For a probability, TrainedObjects::ToJson() of its model. Empty if not recorded. */
+  Conventions conventions{};
+
+  /** For a segmentation: 0 is no value, but where nothing has been drawn. */
+  bool zeroIsEmpty = false;
+
+  /** For a segmentation, how it lies on the image that it was drawn on. */
+  std::optional<DrawnOn> drawnOn{};
+
+  /** The bits in which a pixel differs from its value as a label: all for min-is-white, the sign for IMOD's bytes. */
+  std::uint64_t labelFlips = 0;
+
+  /** For labels that are indices: the colour of each as 0xRRGGBB, or -1 for a transparent one. */
+  std::vector<std::int32_t> palette{};
+
+  /** For a probability, what its model learnt of objects. Empty if not recorded. */
   std::string objects{};
+
+  /** What the user should hear of how the file was read. */
+  std::vector<Note> remarks{};
 
   /** An image on the same grid with other pixels, as outputs are. */
   ImageInfo
@@ -76,6 +129,17 @@ struct ImageInfo
   /** Sets the voxel size in nanometres along the axes where `size` is not 0. */
   void
   SetVoxelSize(const Triple & size);
+
+  /** Likewise on the user's word, which other programs know nothing of. */
+  void
+  OverrideVoxelSize(const Triple & size);
+
+  /** Whether z is time, and has not been given a length. */
+  bool
+  IsTimeSeries() const
+  {
+    return conventions.frameSeconds && shape.voxelSize[2] == 0;
+  }
 
   Index
   RowBytes() const

@@ -13,7 +13,7 @@ class Decoder;
 
 enum class Content
 {
-  /** A palette gives colour or grey, min-is-white is inverted, and a PNG's alpha is dropped. */
+  /** A palette gives colour or grey, min-is-white is inverted, and alpha is dropped. */
   Image,
 
   /** Values stay as they are stored, so a palette gives its indices. A segmentation's layers are merged. */
@@ -29,6 +29,9 @@ struct ReadOptions
 
   /** The value of the segment that counts where a segmentation's overlap. Without one, an overlap is an error. */
   std::optional<std::int64_t> prevailingSegment{};
+
+  /** For the decoded chunks of an HDF5 dataset. With less than a layer of them, some are decoded several times. */
+  Index cacheBytes = 32 * MiB;
 };
 
 /** An image file, or a folder of sections, read piece by piece. Errors name the file. */
@@ -93,6 +96,10 @@ private:
 /** A folder's image files in natural order (s2 before s10), without hidden ones. Throws if there are none. */
 std::vector<std::filesystem::path>
 ListImages(const std::filesystem::path & folder);
+
+/** The file that holds an image: `a.h5` for `a.h5/volumes/raw`, and else the path itself. */
+std::filesystem::path
+FileOf(const std::filesystem::path & image);
 
 /** A file's name without its extension, which may be double, as in ".ome.tif", ".seg.nrrd" and ".nii.gz". */
 std::string

@@ -3,7 +3,7 @@
 
 #include "stackseg/ImageReader.h"
 #include "stackseg/ImageWriter.h"
-#include "stackseg/Labels.h"
+#include "stackseg/LabelSet.h"
 
 /** The rules for files and folders that all commands share.
  *
@@ -35,6 +35,12 @@ struct InputOptions
   std::filesystem::path mask;
   FolderMode            folder = FolderMode::Unstated;
   ReadOptions           read;
+
+  /** If they lie in the images' own folder, they are not taken for images. */
+  std::filesystem::path labels{};
+
+  /** Hears of skipped files, and how files were read. */
+  Notifier notes{};
 };
 
 /** Labels, masks or predictions that go with the images of an InputSet. */
@@ -89,28 +95,38 @@ public:
   std::unique_ptr<ImageReader>
   OpenImage(std::size_t i) const;
 
-  /** Null without a mask. Non-zero is inside. */
+  /** As OpenMaskOn() */
   std::unique_ptr<ImageReader>
   OpenMask(std::size_t i, const ImageInfo & image) const;
 
-  /** Pairs a folder's files with the images by stem. Throws for a file without an image. */
+  /** Pairs a folder's files with the images by name. Throws for a file without an image. */
   Companions
   Pair(const std::filesystem::path & path) const;
+
+  /** The files that go with image `i`. */
+  StoredLabels
+  FilesOf(const Companions & companions, std::size_t i, const ReadOptions & options) const;
 
   /** The labels of image `i`, on its grid, or null if it has none. Sections without a file are NoLabel, and so is what
    *  lies outside the segments of a segmentation that has several, unless `rules` say what is unlabelled. */
   std::unique_ptr<ImageReader>
   OpenLabels(const Companions & labels, std::size_t i, const ImageInfo & image, const LabelRules & rules) const;
 
-  /** For masks and predictions, which must exist and have the image's size. Nothing is NoLabel. */
+  /** For masks and predictions, which must exist, and are put on the image's grid. Nothing is NoLabel. */
   std::unique_ptr<ImageReader>
   OpenCompanion(const Companions & companions, std::size_t i, const ImageInfo & image, Content content) const;
 
 private:
+  void
+  RequireForEach(const Companions & companions) const;
+
   InputOptions                       m_Options;
   std::vector<std::filesystem::path> m_Files;
   bool                               m_Separate = false;
   Companions                         m_Masks;
+
+  /** The files of the images' folder that are their labels. */
+  std::vector<std::filesystem::path> m_OwnLabels;
 };
 
 /** Whether an output is a folder: it exists as one, ends in a slash, or has no extension. */

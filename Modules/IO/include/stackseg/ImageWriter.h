@@ -15,12 +15,12 @@ struct WriteOptions
 {
   bool overwrite = false;
 
-  /** Deflate for TIFF, gzip for NRRD. A ".seg.nrrd" is always compressed. */
+  /** Deflate for TIFF, gzip for NRRD and HDF5. A ".seg.nrrd" is always compressed. */
   bool compress = false;
 };
 
-/** The type in which a file will hold pixels of `type`. Their values are kept, so fractions of the type's range should
- *  be computed in this type to begin with. */
+/** The type in which a file will hold pixels of `type`. Their values are kept as far as it can, so fractions of the
+ * type's range should be computed in this type to begin with. */
 ScalarType
 StoredType(const std::filesystem::path & path, ScalarType type);
 

@@ -26,9 +26,9 @@ public:
   virtual std::size_t
   Missing() const = 0;
 
-  /** As InputSet::OpenLabels() */
-  virtual std::unique_ptr<ImageReader>
-  OpenLabels(std::size_t i, const ImageInfo & image, const LabelRules & rules) const = 0;
+  /** For a LabelSet. */
+  virtual StoredLabels
+  Stored(std::size_t i, const LabelRules & rules) const = 0;
 
   /** As InputSet::OpenCompanion() */
   virtual std::unique_ptr<ImageReader>
@@ -96,6 +96,10 @@ public:
   using Path = std::filesystem::path;
 
   virtual ~Storage() = default;
+
+  /** Set by the job: who hears how inputs were read, and the memory that it may use. */
+  Notifier notes;
+  Index    memory = 0;
 
   /** Throws if writing the outputs would harm an input or each other. Empty paths are ignored. */
   virtual void

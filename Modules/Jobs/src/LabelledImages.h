@@ -1,0 +1,36 @@
+#ifndef stackseg_LabelledImages_h
+#define stackseg_LabelledImages_h
+
+#include "JobContext.h"
+#include "stackseg/CascadeTraining.h"
+
+namespace stackseg
+{
+/** What the options of training name. */
+struct TrainingInputs
+{
+  std::vector<std::filesystem::path> images;
+
+  /** One for each image, or for each image a mask for each class. */
+  std::vector<std::filesystem::path> labels;
+
+  /** One for each image, or none. */
+  std::vector<std::filesystem::path> masks;
+  InputOptions                       options;
+};
+
+/** The images that have labels. */
+struct LabelledImages
+{
+  /** Completes the label rules of `training` by what the files show. */
+  LabelledImages(const TrainingInputs & inputs, TrainingOptions & training, const JobContext & context);
+
+  std::vector<TrainingPair> pairs;
+  std::vector<Segment>      segments;
+
+  /** The most that the readers of one pair hold. */
+  Index readerBytes = 0;
+};
+} // namespace stackseg
+
+#endif

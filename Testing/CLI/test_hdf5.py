@@ -54,6 +54,13 @@ def test_unnamed_axes_are_guessed_and_said_to_be(stackseg, shape, size, channels
     assert (info["size"], info["channels"]) == (size, channels) and "assumed" in info["format"]
 
 
+def test_the_advice_on_wrongly_guessed_axes_works(stackseg):
+    save(noise((6, 7, 3)))
+    assert 'attribute "axes"' in stackseg("info", "a.h5").stderr
+    save(noise((6, 7, 3)), attributes={"axes": "zyx"})
+    assert stackseg.json("info", "a.h5")["size"] == [3, 7, 6]
+
+
 def test_booleans_and_halves(stackseg):
     data = noise((5, 6, 7))
     save(data > 99)

@@ -56,6 +56,12 @@ def test_labels_from_imod_count_from_minus_128_even_after_converting(stackseg):
     assert_same(pixels(stackseg, "a.mrc", "--as-labels"), labels.view(np.int8) - 1)
 
 
+@pytest.mark.parametrize("flags, version, sign", [(None, 0, 1), (1, 0, -1), (5, 0, 1), (1, 20140, 1)])
+def test_old_imod_gave_the_origin_the_other_sign(stackseg, flags, version, sign):
+    write_mrc(noise((3, 6, 7), np.int16), flags, nversion=version, origin=(100, 0, 0))
+    assert stackseg.json("info", "a.mrc")["origin_mm"] == pytest.approx([sign * 1e-5, 0, 0])
+
+
 def test_an_mrc_image_stack_has_no_z_step(stackseg):
     write_mrc(noise((3, 6, 7), np.int16), ispg=0, mz=1, cella=(280, 240, 40))
     assert voxel_size(stackseg, "a.mrc") == [4, 4, None]

@@ -105,6 +105,14 @@ public:
     axes = stated ? axes : GuessAxes(m_Lengths);
     AssignAxes(axes);
     info.format = Text("HDF5 (", Quoted(dataset, 200), ", axes ", axes, stated ? ")" : " assumed)");
+    if (!stated && info.shape.channels > 1)
+    {
+      info.remarks.push_back(
+        { Message(info.shape.name,
+                  " does not name its axes, and is read as ",
+                  axes,
+                  ". If that is wrong, give the dataset an attribute \"axes\", such as \"zyx\".") });
+    }
     ReadGeometry(dataset, axes);
     PlanSlabs(options.cacheBytes);
   }

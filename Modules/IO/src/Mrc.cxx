@@ -217,9 +217,11 @@ OpenMrcDecoder(const Path & path)
     info.labelFlips = 0x80; // IMOD stores 0 as -128.
   }
   // IMOD leaves the space group of volumes at 0 too, but not their number of intervals at 1.
-  const bool   imageStack = header.spaceGroup == 0 && header.size[2] > 1 &&
-                            (header.intervals[2] == 1 || (header.version >= Mrc2014 && !byImod));
-  const double originSign = byImod && (header.imodFlags & ImodStandardOrigin) == 0 ? -1 : 1;
+  const bool imageStack = header.spaceGroup == 0 && header.size[2] > 1 &&
+                          (header.intervals[2] == 1 || (header.version >= Mrc2014 && !byImod));
+  // Until it took up the standard, IMOD gave the origin the other sign.
+  const bool   oldImod = byImod && (header.imodFlags & ImodStandardOrigin) == 0 && header.version < Mrc2014;
+  const double originSign = oldImod ? -1 : 1;
   // Pixels stay in their stored order, as in mrcfile; the direction says how they lie.
   Triple voxelSize{};
   for (int i = 0; i < 3; ++i)

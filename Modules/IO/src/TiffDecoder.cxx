@@ -92,6 +92,14 @@ public:
                        page.tiled ? ", tiled" : "",
                        indexed ? ", palette" : "",
                        skipped > 0 ? Text(", previews skipped: ", skipped, ")") : ")");
+    if (m_Description.samplesAreSections)
+    {
+      info.remarks.push_back({ Message(
+        m_File.Name(),
+        " is read as ",
+        page.samples,
+        " sections, as tifffile was given them. If they are colours, save it with metadata={\"axes\": \"SYX\"}.") });
+    }
     PlanLanes();
     std::uint16_t   extraSamples = 0;
     std::uint16_t * kinds = nullptr;
@@ -178,6 +186,11 @@ private:
           m_File.Name(),
           Text(" is not one stack: page ", i + 1, " is ", describe(page), " and unlike another of ", describe(main)),
           ". Save its pages as files in a folder.");
+      }
+      else if (!page.auxiliary && info.remarks.empty())
+      {
+        info.remarks.push_back({ Message(
+          m_File.Name(), " has smaller or other pages, such as page ", i + 1, ", which are skipped as previews.") });
       }
     }
     return static_cast<Index>(all.size() - m_Pages.size());

@@ -16,6 +16,8 @@ foreach(part ${StackSeg_PARTS})
   endif()
 endforeach()
 
+target_include_directories(StackSegCHMTests PRIVATE ../Modules/CHM/src) # For the kernels.
+target_link_libraries(StackSegCHMTests PRIVATE hwy::hwy)
 target_compile_definitions(StackSegLDNNTests PRIVATE STACKSEG_RELEASED_MODELS="${CMAKE_CURRENT_SOURCE_DIR}/CLI/models")
 
 add_subdirectory(Fuzz)

@@ -144,16 +144,6 @@ private:
   std::map<MapId, TestImage> m_Maps;
   Arena                      m_Arena;
 };
-
-void
-ExpectSame(TestImage & a, TestImage & b, const Box & box)
-{
-  Index different = 0;
-  ForEachVoxel(box, [&](Index x, Index y, Index z) {
-    different += !std::equal(&a.At(x, y, z), &a.At(x, y, z) + a.channels, &b.At(x, y, z));
-  });
-  EXPECT_EQ(different, 0);
-}
 } // namespace
 
 TEST(Segmenter, AgreesWithAPlainAlgorithmTwo)

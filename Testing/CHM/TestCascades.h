@@ -6,9 +6,11 @@
 
 #include "stackseg/Segmenter.h"
 
+#include <gtest/gtest.h>
+
 namespace stackseg::testing
 {
-/** Two stages and three levels with random weights, using every kind of term. */
+/** Two stages and three levels with random weights, using every kind of term, and the normalisation of format 1. */
 inline Cascade
 RandomCascade(Dimensions dimensions, int channels, int classes, std::uint64_t seed)
 {
@@ -17,6 +19,8 @@ RandomCascade(Dimensions dimensions, int channels, int classes, std::uint64_t se
   cascade.dimensions = dimensions;
   cascade.channels = channels;
   cascade.maxPooling = seed % 4 != 3;
+  cascade.normalisation.format1.emplace();
+  cascade.normalisation.intensity = dimensions == Dimensions::Three ? IntensityMode::Stack : IntensityMode::Section;
   cascade.styles.resize(classes);
   for (int which = 0; which < classes; ++which)
   {
@@ -108,6 +112,16 @@ Probabilities(const Cascade &   cascade,
   Segmenter(cascade, source.Shape())
     .Stream(source, mask ? &inside : nullptr, box, { ScalarType::Float32, {}, {} }, keep, resources, {});
   return result;
+}
+
+inline void
+ExpectSame(TestImage & a, TestImage & b, const Box & box)
+{
+  Index different = 0;
+  ForEachVoxel(box, [&](Index x, Index y, Index z) {
+    different += !std::equal(&a.At(x, y, z), &a.At(x, y, z) + a.channels, &b.At(x, y, z));
+  });
+  EXPECT_EQ(different, 0);
 }
 } // namespace stackseg::testing
 

@@ -63,7 +63,7 @@ Values
 ReportTraining(const Values & values, const std::string & text)
 {
   const auto   result = nlohmann::json::parse(text);
-  const auto & score = result.at("classifiers").at(result.at("classifiers_kept").get<int>() - 1).at("held_back_f");
+  const auto & score = result.at("held_back_f");
   return { { "classes", NamesOfClasses(values.at("model")) },
            { "heldBackScore",
              score.is_null() ? "too few labels to hold any back"

@@ -41,8 +41,10 @@
       <name>preset</name>
       <longflag>preset</longflag>
       <label>Effort</label>
-      <description>fast takes seconds, and accurate about a minute. paper is the far larger model of the CHM paper.</description>
-      <default>fast</default>
+      <description>auto is standard, which takes seconds. fast takes one, and accurate about two minutes. paper is the far larger model of the CHM paper.</description>
+      <default>auto</default>
+      <element>auto</element>
+      <element>standard</element>
       <element>fast</element>
       <element>accurate</element>
       <element>paper</element>

@@ -13,7 +13,7 @@ namespace itk
  * The input has scalar, RGB or vector pixels. The filter streams: it asks for the requested region and the model's
  * halo. Where that is less than whole sections, it first reads bands of those sections for their intensity statistics,
  * which it keeps until the input changes. The result is the same, bit for bit, in any pieces and on any number of
- * threads.
+ * threads. It warns of sections that are unlike the training images.
  *
  * The input must have about the spacing that the model was trained at. It is read as millimetres, and 1 as unknown.
  *
@@ -33,7 +33,7 @@ public:
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
-  /** By section, counted from the image's first; a 3D model has one entry, at 0. */
+  /** By section, counted from the image's first; a model that scales by the whole stack has one entry, at 0. */
   using StatisticsType = std::map<stackseg::Index, stackseg::IntensityStatistics>;
 
   itkNewMacro(Self);
@@ -47,6 +47,11 @@ public:
   itkSetMacro(IgnoreSpacing, bool);
   itkGetConstMacro(IgnoreSpacing, bool);
   itkBooleanMacro(IgnoreSpacing);
+
+  /** Reads bright as dark, for an image whose contrast is the reverse of the training images'. Default off. */
+  itkSetMacro(Invert, bool);
+  itkGetConstMacro(Invert, bool);
+  itkBooleanMacro(Invert);
 
   /** Working memory in bytes, besides the input and the outputs. Default half of the machine's. It changes no result.
    */
@@ -128,6 +133,7 @@ protected:
                          this->AllocateClassOutputs(),
                          { stackseg::ThreadsOf(*this), m_MemoryBudget },
                          stackseg::ProgressOf(this));
+    m_Segmenter->ReportUnlikeSections();
   }
 
   void
@@ -137,6 +143,7 @@ protected:
     const stackseg::SettingsPrinter print(os, indent);
     print("Model", this->GetModel());
     print("IgnoreSpacing", m_IgnoreSpacing);
+    print("Invert", m_Invert);
     print("MemoryBudget", m_MemoryBudget);
     print("IntensityStatistics", stackseg::Text("given for ", m_GivenStatistics.size(), " sections"));
   }
@@ -163,7 +170,10 @@ private:
     {
       m_Segmenter.reset();
       m_Cascade = cascade;
-      m_Segmenter = std::make_unique<stackseg::Segmenter>(*m_Cascade, stackseg::ShapeOf(*this->GetInput()));
+      m_Segmenter =
+        std::make_unique<stackseg::Segmenter>(*m_Cascade,
+                                              stackseg::ShapeOf(*this->GetInput()),
+                                              stackseg::PredictionOptions{ m_Invert, stackseg::NotifierOf(*this) });
       m_Segmenter->Statistics() = m_GivenStatistics;
       m_SegmenterTime = changed;
     }
@@ -172,6 +182,7 @@ private:
 
   std::shared_ptr<const stackseg::Cascade> m_Cascade; // The segmenter's.
   bool                                     m_IgnoreSpacing = false;
+  bool                                     m_Invert = false;
   stackseg::Index                          m_MemoryBudget = stackseg::DefaultMemoryBudget();
   StatisticsType                           m_GivenStatistics;
   std::unique_ptr<stackseg::Segmenter>     m_Segmenter;

@@ -11,7 +11,7 @@
 namespace itk
 {
 /** \class CHMTrainer
- * \brief Learns a CHMModel from images and their labels (Algorithm 1 of the CHM paper).
+ * \brief Learns a CHMModel from images and their labels.
  *
  * Add one or more pairs, of any sizes and pixel types. They are pipeline inputs, and the model is the output: updating
  * it, or a filter that has it, trains if a setting or an image has changed. Inputs are streamed, so they may be larger
@@ -36,6 +36,9 @@ public:
   using PresetEnum = stackseg::Preset;
   using DimensionsEnum = stackseg::Dimensions;
   using SymmetryEnum = stackseg::Symmetry;
+  using IntensityEnum = stackseg::IntensityMode;
+  using ConstantAreasEnum = stackseg::ConstantAreas;
+  using LabelKindEnum = stackseg::LabelKind;
 
   itkNewMacro(Self);
   itkTypeMacro(CHMTrainer, ProcessObject);
@@ -59,8 +62,9 @@ public:
   void
   ClearTrainingPairs();
 
-  /** Fast, the default, trains in seconds; Accurate within a minute; Paper is the paper's configuration. */
-  stacksegOptionMacro(Preset, PresetEnum, m_Options.preset);
+  /** Standard, the default, learns its features in some seconds, and Accurate in two minutes. Fast trains a greedy
+   *  cascade in a second, and is the default if a setting is made that only such a one has. Paper is the paper's. */
+  stacksegOptionalMacro(Preset, PresetEnum, m_Options.preset);
   stacksegSetByNameMacro(Preset, PresetEnum, stackseg::PresetNames());
 
   /** Learns this label value against all others. Default none. */
@@ -107,9 +111,32 @@ public:
   /** Replaces the preset's image features, as in "patch:10, hog, gabor". */
   stacksegOptionalMacro(Features, std::string, m_Options.features);
 
-  /** The flips and turns that leave labels true. By default Mirror for upright photographs, and else All. */
+  /** The flips and turns that leave labels true. Default All; Mirror suits upright photographs. */
   stacksegOptionalMacro(Symmetry, SymmetryEnum, m_Options.symmetry);
   stacksegSetByNameMacro(Symmetry, SymmetryEnum, stackseg::SymmetryNames());
+
+  /** The side, in pixels, of a learned cascade's finest cells: 2, 4 or 8. By default it follows the objects' size. */
+  stacksegOptionalMacro(CellSize, int, m_Options.cellSize);
+
+  /** What grey levels are measured against. By default Absolute where the labels show that the stored values matter,
+   *  and else Local. */
+  stacksegOptionalMacro(Intensity, IntensityEnum, m_Options.intensity);
+  stacksegSetByNameMacro(Intensity, IntensityEnum, stackseg::IntensityNames());
+
+  /** Whether areas of one value are padding. By default they are, unless the labels say otherwise. */
+  stacksegOptionalMacro(ConstantAreas, ConstantAreasEnum, m_Options.constantAreas);
+  stacksegSetByNameMacro(ConstantAreas, ConstantAreasEnum, stackseg::ConstantAreasNames());
+
+  /** By default Strokes where under a quarter is labelled and the classes seldom touch. */
+  stacksegOptionalMacro(LabelKind, LabelKindEnum, m_Options.labelKind);
+  stacksegSetByNameMacro(LabelKind, LabelKindEnum, stackseg::LabelKindNames());
+
+  /** Goes on from this model as it is now; null starts anew, which is the default. */
+  void
+  SetInitialModel(const CHMModel * model)
+  {
+    stackseg::Change(*this, m_Options.from, model ? model->GetSharedCascade() : nullptr);
+  }
 
   /** Training stops at, and drops, the first stage that gains less held-back F-value. Default -0.005, which allows for
    *  noise; with many stages, 0.002 runs until they stop helping. */

@@ -1,7 +1,8 @@
 #include "Augmentation.h"
 
-#include "stackseg/Convolution.h"
+#include "LevelKernels.h"
 
+#include "stackseg/Convolution.h"
 #include "stackseg/Random.h"
 
 #include <cmath>
@@ -47,13 +48,13 @@ CubicWeights(float t)
 
 /** The crop's normalised channels, blurred, with a mirrored margin of two pixels. */
 std::vector<Plane>
-BlurredChannels(const Crop & crop, const Normalisation & rules, double blur, Arena & arena)
+BlurredChannels(const Crop & crop, double blur, Arena & arena)
 {
   const SeparableKernel kernel = blur > 0.3 ? GaussianKernel(blur, {}) : SeparableKernel();
   const Box             padded = Grow(crop.Whole(), { 2, 2, 0 });
   std::vector<Plane>    planes(crop.shape.channels);
   std::generate(planes.begin(), planes.end(), [&] { return arena.TakePlane(Grow(padded, RadiusOf(kernel))); });
-  crop.Normalised(rules).Read(crop.Whole(), planes.data(), arena);
+  crop.Read(crop.Whole(), planes.data());
   for (Plane & plane : planes)
   {
     MirrorMargins(plane, crop.shape.size);
@@ -71,35 +72,39 @@ Distort(const Crop & crop, const Normalisation & rules, Symmetry symmetry, Rando
 {
   const Arena::Scope       scope(arena);
   const Distortion         d(symmetry, random);
-  const std::vector<Plane> planes = BlurredChannels(crop, rules, d.blur, arena);
+  const std::vector<Plane> planes = BlurredChannels(crop, d.blur, arena);
   const Vec3 &             size = crop.shape.size;
 
   Crop copy;
-  copy.isCopy = true;
   copy.shape = crop.shape;
-  copy.shape.type = ScalarType::Int16; // Half the memory of floats.
-  copy.pixels = copy.pixelStore.Shape(copy.shape.type, copy.shape.channels, crop.Whole());
+  copy.AllocateValues();
   copy.labels.resize(crop.labels.size());
-  constexpr float Unit = 512;
-  copy.statistics.assign(size[2], { std::vector<IntensityStatistics::Channel>(planes.size(), { 0, Unit, 0 }), 1, {} });
 
-  auto *       out = static_cast<std::int16_t *>(copy.pixels.data);
+  // A band without tissue, as of resin or a grid bar, where there are no calibrated values to say what that would be.
+  const bool   banded = rules.intensity != IntensityMode::Absolute && random.Uniform() < 0.5;
+  const double bandStart = random.Uniform(-0.5, 0.3) * size[0];
+  const double bandEnd = banded ? bandStart + random.Uniform(0.1, 0.25) * size[0] : bandStart;
+  const auto   bandNoise = static_cast<float>(random.Uniform(0, 1.1));
+  const auto   bandLevel = static_cast<float>(random.Uniform(-3, 3) * std::max(1 - bandNoise, 0.0F));
+
+  const Index  channelStride = copy.Offset(0, 0, 1);
   auto         label = copy.labels.begin();
   const double cosine = std::cos(d.angle) * d.zoom;
   const double sine = std::sin(d.angle) * d.zoom;
   ForEachRow(crop.Whole(), [&](Index y, Index z) {
     for (Index x = 0; x < size[0]; ++x)
     {
-      const double across = (x - size[0] / 2.0) * d.mirror;
-      const double down = y - size[1] / 2.0;
-      const double fromX = size[0] / 2.0 + (cosine * across - sine * down) * d.stretch;
-      const double fromY = size[1] / 2.0 + (sine * across + cosine * down) / d.stretch;
+      std::int16_t * out = &copy.values[copy.Offset(x, y, z * copy.shape.channels)];
+      const double   across = (x - size[0] / 2.0) * d.mirror;
+      const double   down = y - size[1] / 2.0;
+      const double   fromX = size[0] / 2.0 + (cosine * across - sine * down) * d.stretch;
+      const double   fromY = size[1] / 2.0 + (sine * across + cosine * down) / d.stretch;
       if (fromX < -0.5 || fromX > size[0] - 0.5 || fromY < -0.5 || fromY > size[1] - 0.5) // Blank, like padding.
       {
-        out = std::fill_n(out, planes.size(), 0);
         *label++ = Classes::Unlabelled;
         continue;
       }
+      const bool  inBand = across >= bandStart && across < bandEnd;
       const Index left = static_cast<Index>(fromX + 1) - 1;
       const Index top = static_cast<Index>(fromY + 1) - 1;
       const auto  alongX = CubicWeights(static_cast<float>(fromX - left));
@@ -118,12 +123,14 @@ Distort(const Crop & crop, const Normalisation & rules, Symmetry symmetry, Rando
         float value =
           (columns[0] * alongX[0] + columns[1] * alongX[1]) + (columns[2] * alongX[2] + columns[3] * alongX[3]);
         value += d.bend * (std::min(value * value, 4.0F) - 1) + d.noise * static_cast<float>(random.Normal());
-        *out++ = static_cast<std::int16_t>(std::clamp(value * d.gain + d.offset, -60.0F, 60.0F) * Unit);
+        value = inBand ? bandLevel + bandNoise * static_cast<float>(random.Normal()) : value * d.gain + d.offset;
+        *out = static_cast<std::int16_t>(std::clamp(value, -LargestLevel, LargestLevel) / Crop::Unit);
+        out += channelStride;
       }
       const Index        nearestX = std::clamp<Index>(left + (fromX - left > 0.5), 0, size[0] - 1);
       const Index        nearestY = std::clamp<Index>(top + (fromY - top > 0.5), 0, size[1] - 1);
       const std::uint8_t original = crop.labels[crop.Offset(nearestX, nearestY, z)];
-      *label++ = original < Crop::HeldBack ? original : Classes::Unlabelled;
+      *label++ = original >= Crop::HeldBack ? Classes::Unlabelled : inBand ? rules.backgroundClass : original;
     }
   });
   return copy;

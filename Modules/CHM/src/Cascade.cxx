@@ -1,6 +1,7 @@
 #include "stackseg/Cascade.h"
 
-#include "NetworkJson.h"
+#include "LayerGraph.h"
+#include "LearnedJson.h"
 
 #include "stackseg/Document.h"
 #include "stackseg/Error.h"
@@ -13,6 +14,7 @@ namespace
 {
 constexpr Index       MaxTapDistance = 64;
 constexpr std::size_t MaxClassifiers = 256;
+constexpr std::size_t MaxLearned = 16;
 
 Json
 WriteTerm(const Term & term)
@@ -74,23 +76,62 @@ ReadClassifier(const Json & json, const Cascade & earlier, const std::vector<flo
   return classifier;
 }
 
-Dimensions
-ReadDimensions(const Json & json)
-{
-  for (const Dimensions dimensions : { Dimensions::Two, Dimensions::Sections, Dimensions::Three })
-  {
-    if (json == NameOf(dimensions))
-    {
-      return dimensions;
-    }
-  }
-  throw Error("its dimensions are unknown");
-}
-
 std::array<double, 3>
 ReadTriple(const Json & json, double high)
 {
   return { ReadNumber(json.at(0), 0, high), ReadNumber(json.at(1), 0, high), ReadNumber(json.at(2), 0, high) };
+}
+
+void
+ReadFormat2(const Json & json, const std::vector<float> & numbers, std::size_t & position, Cascade & cascade)
+{
+  for (const Json & learned : json.at("learned"))
+  {
+    cascade.learned.push_back(ReadLearned(learned, cascade, numbers, position));
+  }
+  cascade.classes.foregroundKind =
+    json.at("foreground_is_nonzero").get<bool>() ? ForegroundKind::Nonzero : ForegroundKind::Value;
+  cascade.greedyShare = static_cast<float>(ReadNumber(json.at("greedy_share"), 0, 1));
+  for (const Json & factor : json.at("odds_factors"))
+  {
+    cascade.oddsFactors.push_back(static_cast<float>(ReadNumber(factor, 1e-3, 1e3)));
+  }
+  const auto factors = static_cast<int>(cascade.oddsFactors.size());
+  if (cascade.learned.size() > MaxLearned || (factors != 0 && factors != OutputsFor(cascade.classes.Count())))
+  {
+    throw Error("it has too many parts");
+  }
+  if (const Json & record = json.at("training"); !record.is_null())
+  {
+    const Json & score = record.at("held_back_f");
+    cascade.training = { ReadName(record.at("preset"), Preset::Standard),
+                         ReadName(record.at("symmetry"), Symmetry::None),
+                         record.at("strokes").get<bool>(),
+                         score.is_null() ? std::nullopt : std::optional(ReadNumber(score, 0, 1)),
+                         record.at("optimistic").get<bool>() };
+  }
+}
+
+void
+WriteFormat2(const Cascade & cascade, Json & json, std::vector<float> & numbers)
+{
+  json.update({ { "learned", Json::array() },
+                { "foreground_is_nonzero", cascade.classes.foregroundKind == ForegroundKind::Nonzero },
+                { "greedy_share", cascade.greedyShare },
+                { "odds_factors", cascade.oddsFactors },
+                { "training", Json() } });
+  for (const LearnedCascade & learned : cascade.learned)
+  {
+    json["learned"].push_back(WriteLearned(learned, numbers));
+  }
+  if (const auto & record = cascade.training)
+  {
+    json["training"] = { { "preset", NameOf(record->preset) },
+                         { "symmetry", NameOf(record->symmetry) },
+                         { "strokes", record->strokes },
+                         { "held_back_f", record->heldBackScore ? Json(*record->heldBackScore) : Json() },
+                         { "optimistic", record->optimistic } };
+  }
 }
 
 Cascade
@@ -98,7 +139,7 @@ ReadCascade(const Document & document)
 {
   const Json json = ParseModelJson(document.json);
   Cascade    cascade;
-  cascade.dimensions = ReadDimensions(json.at("dimensions"));
+  cascade.dimensions = ReadName(json.at("dimensions"), Dimensions::Three);
   cascade.channels = static_cast<int>(ReadInteger(json.at("channels"), 1, MaxChannels));
   cascade.voxelSize = ReadTriple(json.at("voxel_size_nm"), HUGE_VAL);
   cascade.sectionStep = ReadNumber(json.at("section_step"), 0.25, 64);
@@ -113,25 +154,36 @@ ReadCascade(const Document & document)
       cascade.styles.back().colour = ReadTriple(style.at("colour"), 1);
     }
   }
-  const Json & grey = json.at("normalisation");
-  cascade.normalisation = { grey.at("joint_channels").get<bool>(),
-                            static_cast<float>(ReadNumber(grey.at("max_noise"), 1e-6, 1e6)),
-                            static_cast<float>(ReadNumber(grey.at("least_structure"), 0, 1)),
-                            grey.at("hide_padding").get<bool>(),
-                            static_cast<int>(
-                              ReadInteger(grey.at("background_class"), 0, cascade.classes.Count() - 1)) };
+  cascade.normalisation = ReadNormalisation(json.at("normalisation"), cascade, document.version);
   std::size_t position = 0;
   for (const Json & classifier : json.at("classifiers"))
   {
     cascade.classifiers.push_back(ReadClassifier(classifier, cascade, document.numbers, position));
   }
-  if (cascade.classifiers.empty() || cascade.classifiers.back().level != 0 || position != document.numbers.size())
+  if (document.version > 1)
+  {
+    ReadFormat2(json, document.numbers, position, cascade);
+  }
+  if (!cascade.IsTrained() || (!cascade.classifiers.empty() && cascade.classifiers.back().level != 0) ||
+      position != document.numbers.size())
   {
     throw Error("its classifiers are incomplete");
   }
   return cascade;
 }
 } // namespace
+
+const char *
+NameOf(Preset preset)
+{
+  return std::array{ "fast", "accurate", "paper", "standard" }[static_cast<int>(preset)];
+}
+
+const char *
+NameOf(Symmetry symmetry)
+{
+  return std::array{ "all", "mirror", "none" }[static_cast<int>(symmetry)];
+}
 
 const char *
 NameOf(Dimensions dimensions)
@@ -161,6 +213,10 @@ double
 Cascade::MultiplyAdds() const
 {
   double total = 0;
+  for (const LearnedCascade & each : learned)
+  {
+    total += stackseg::MultiplyAdds(each.shape);
+  }
   for (const Classifier & classifier : classifiers)
   {
     for (const Term & term : classifier.terms)
@@ -174,19 +230,15 @@ Cascade::MultiplyAdds() const
 std::string
 Cascade::Encode() const
 {
-  Document document{ "chm", CascadeFormatVersion, {}, {} };
+  Document document{ "chm", FormatVersion(), {}, {} };
   Json     json{ { "dimensions", NameOf(dimensions) },
                  { "channels", channels },
                  { "voxel_size_nm", voxelSize },
                  { "section_step", sectionStep },
                  { "max_pooling", maxPooling },
                  { "classes", WriteClasses(classes) },
-                 { "normalisation",
-                   { { "joint_channels", normalisation.jointChannels },
-                     { "max_noise", normalisation.maxNoise },
-                     { "least_structure", normalisation.leastStructure },
-                     { "hide_padding", normalisation.hidePadding },
-                     { "background_class", normalisation.backgroundClass } } } };
+                 { "normalisation", WriteNormalisation(normalisation) },
+                 { "classifiers", Json::array() } };
   for (const ClassStyle & style : styles)
   {
     json["styles"].push_back({ { "name", style.name }, { "colour", style.colour ? Json(*style.colour) : Json() } });
@@ -201,6 +253,10 @@ Cascade::Encode() const
     json["classifiers"].push_back({ { "level", classifier.level },
                                     { "terms", terms },
                                     { "network", WriteNetwork(classifier.network, document.numbers) } });
+  }
+  if (document.version > 1)
+  {
+    WriteFormat2(*this, json, document.numbers);
   }
   document.json = json.dump(-1, ' ', false, Json::error_handler_t::replace);
   return EncodeDocument(document);

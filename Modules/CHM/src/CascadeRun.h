@@ -2,33 +2,14 @@
 #define stackseg_CascadeRun_h
 
 #include "BlockInputs.h"
-
-#include "stackseg/Parallel.h"
+#include "ThreadTeam.h"
 
 namespace stackseg
 {
-/** The scratch of the threads that share a job: `count` arenas, one for each. */
-struct ThreadTeam
-{
-  Arena * scratch;
-  int     count;
-
-  void
-  ForEach(const std::vector<Box> & blocks, const std::function<void(const Box &, Arena &)> & task) const;
-
-  /** Runs `jobs` jobs that can each use a team. Where there are enough, each gets one thread, which saves the waits
-   *  between a job's steps and keeps its maps in one core's cache. `first` is the index of the job's first thread. */
-  void
-  Share(Index jobs, const std::function<void(Index job, const ThreadTeam & team, int first)> & run) const;
-};
-
 /** The maps of one pass of a cascade over one box of an image. Prediction and training both step through it. */
 class CascadeRun
 {
 public:
-  /** Fills or reads planes over a block. It is called from several threads. */
-  using BlockVisitor = std::function<void(const Box & block, const Plane * planes, Arena & scratch)>;
-
   /** Takes its maps from `memory`. */
   CascadeRun(const ClassifierInputs & classifierInputs, const Vec3 & imageSize, const Box & box, Arena & memory);
 

@@ -8,29 +8,13 @@
 
 namespace stackseg
 {
-std::string
-Summary(const Cascade & cascade)
+namespace
 {
-  using Json = nlohmann::ordered_json;
-  Json result{ { "format", "CHM model" },
-               { "version", CascadeFormatVersion },
-               { "dimensions", NameOf(cascade.dimensions) },
-               { "channels", cascade.channels } };
-  for (const double size : cascade.voxelSize)
-  {
-    result["voxel_size_nm"].push_back(size > 0 ? Json(size) : Json());
-  }
-  result["foreground"] = cascade.classes.foreground ? Json(*cascade.classes.foreground) : Json();
-  result["label_values"] = cascade.classes.values;
-  if (std::any_of(
-        cascade.styles.begin(), cascade.styles.end(), [](const ClassStyle & style) { return !style.name.empty(); }))
-  {
-    for (const ClassStyle & style : cascade.styles)
-    {
-      result["class_names"].push_back(style.name);
-    }
-  }
+using Json = nlohmann::ordered_json;
 
+void
+DescribeGreedy(const Cascade & cascade, Json & result)
+{
   int                   stages = -1;
   int                   levels = 0;
   std::set<std::string> features;
@@ -52,6 +36,54 @@ Summary(const Cascade & cascade)
   result["classifiers"] = cascade.classifiers.size();
   result["network"] = { last.groups, last.groupSize };
   result["features"] = features;
+}
+} // namespace
+
+std::string
+Summary(const Cascade & cascade)
+{
+  Json result{ { "format", "CHM model" },
+               { "version", cascade.FormatVersion() },
+               { "dimensions", NameOf(cascade.dimensions) },
+               { "channels", cascade.channels } };
+  for (const double size : cascade.voxelSize)
+  {
+    result["voxel_size_nm"].push_back(size > 0 ? Json(size) : Json());
+  }
+  result["foreground"] = cascade.classes.foreground ? Json(*cascade.classes.foreground) : Json();
+  result["label_values"] = cascade.classes.values;
+  if (std::any_of(
+        cascade.styles.begin(), cascade.styles.end(), [](const ClassStyle & style) { return !style.name.empty(); }))
+  {
+    for (const ClassStyle & style : cascade.styles)
+    {
+      result["class_names"].push_back(style.name);
+    }
+  }
+
+  if (const auto & record = cascade.training)
+  {
+    result["preset"] = NameOf(record->preset);
+    result["symmetry"] = NameOf(record->symmetry);
+    result["label_kind"] = record->strokes ? "strokes" : "areas";
+    result["held_back_f"] = record->heldBackScore ? Json(*record->heldBackScore) : Json();
+    result["held_back_f_is_optimistic"] = record->optimistic;
+  }
+  result["intensity"] = NameOf(cascade.normalisation.intensity);
+  result["constant_areas"] = NameOf(cascade.normalisation.constantAreas);
+  if (!cascade.learned.empty())
+  {
+    const LearnedShape & shape = cascade.learned[0].shape;
+    result["learned_cascades"] = cascade.learned.size();
+    result["cell_size"] = shape.cellSize;
+    result["learned_features"] = shape.widths;
+    result["sections_read"] = shape.sections;
+    result["levels"] = shape.Levels();
+  }
+  if (!cascade.classifiers.empty())
+  {
+    DescribeGreedy(cascade, result);
+  }
   result["multiply_adds_per_pixel"] = static_cast<Index>(cascade.MultiplyAdds());
   result["halo"] = Halo(cascade);
 

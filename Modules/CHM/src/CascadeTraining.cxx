@@ -1,13 +1,12 @@
 #include "stackseg/CascadeTraining.h"
 
-#include "Augmentation.h"
-#include "HeldBackScore.h"
-#include "Recipe.h"
-#include "Sampling.h"
-
-#include "stackseg/Error.h"
-
-#include "stackseg/Memory.h"
+#include "Continuation.h"
+#include "CropAnswers.h"
+#include "GreedyTraining.h"
+#include "HoldingBack.h"
+#include "LearnedTraining.h"
+#include "LearnedWeights.h"
+#include "TrainingNotes.h"
 
 #include <cmath>
 
@@ -15,227 +14,246 @@ namespace stackseg
 {
 namespace
 {
-constexpr Index LeastSamples = 20000;
+/** The most pixels that a learned cascade alone trains on; fewer if a teacher has to answer for them first. */
+constexpr Index MostLearnedPixels = 48000000;
+constexpr Index MostTaughtPixels = 16000000;
 
-/** Small tables are learnt by heart after about this many passes, flips and turns included. */
-constexpr double MostEpochs = 60;
+/** Scoring and teaching go through the crops a few sections at a time. */
+constexpr Index AnsweringMemory = 512 * MiB;
 
-/** What training holds for a pixel. Small crops cost more, for their margins and their bookkeeping. */
-double
-BytesPerPixel(const ClassifierInputs & classifierInputs, const LabelSurvey & survey)
+/** A learned cascade is scored at this share of its steps. The rest learn from the held-back labels too. */
+constexpr double ScoredAt = 0.75;
+
+/** Which cascades a preset trains on these labels, cut down to fit in memory. */
+struct TrainingPlan
 {
-  constexpr Index Bookkeeping = 1024; // For each map.
-  const Vec3      typical = survey.dimensions == Dimensions::Two
-                              ? Vec3{ 256, 256, 1 }
-                              : Vec3{ 96, 96, survey.dimensions == Dimensions::Three ? 48 : 8 };
-  double          bytes = 0;
-  for (const ImageShape & shape : survey.shapes)
+  TrainingPlan(const TrainingOptions & options, const LabelSurvey & survey, const Resources & resources)
+    : pixels(survey.fromTeaches ? MostTaughtPixels : MostLearnedPixels)
+    , threads(resources.threads)
   {
-    const Box         crop = Intersect(Box::OfSize(typical), Box::OfSize(shape.size));
-    const CascadePlan plan(classifierInputs, crop.hi, crop);
-    const double      maps = static_cast<double>(plan.Bytes() + Bookkeeping * plan.Maps().size()) / crop.Count();
-    bytes += (maps + shape.channels * std::max<Index>(SizeOf(shape.type), 2) + 2) * Box::OfSize(shape.size).Count();
-  }
-  return bytes / survey.allPixels;
-}
+    const Preset preset = options.ChosenPreset();
+    learns = preset == Preset::Standard || preset == Preset::Accurate || survey.from;
 
-/** Tells of what may not be as the user meant. */
-void
-NoteOnLabels(const TrainingSet & set, const Classes & classes, const TrainingObserver & observer)
-{
-  if (set.share < 1)
-  {
-    observer.notes.Inform("Training holds ",
-                          std::ceil(1000 * set.share) / 10,
-                          " % of the labelled pixels, from all classes: as many as the preset and ",
-                          Option("memory"),
-                          " allow.");
-  }
-  const auto allBackground = std::count_if(set.crops.begin(), set.crops.end(), [&set](const Crop & crop) {
-    return std::all_of(crop.labels.begin(), crop.labels.end(), [&set](std::uint8_t label) {
-      return (label & ~Crop::HeldBack) == set.normalisation.backgroundClass;
-    });
-  });
-  if (allBackground > 0 && classes.Count() == 2)
-  {
-    observer.notes.Warn(
-      allBackground,
-      " of ",
-      set.crops.size(),
-      " sections or crops are labelled as background throughout, and are learnt as such. If they were "
-      "never labelled, mark them with ",
-      Option("unlabelled"),
-      ".");
-  }
-}
-
-/** Cuts the recipe's pixels and samples, by the same factor, down to what fits. Returns the threads that fit. */
-int
-FitToMemory(Recipe & recipe, const LabelSurvey & survey, const Resources & resources)
-{
-  const Cascade &        cascade = recipe.cascade;
-  const ClassifierInputs classifierInputs(cascade);
-  const int              outputs = OutputsFor(cascade.classes.Count());
-  const double           perPixel = BytesPerPixel(classifierInputs, survey);
-  const Index            labelled = survey.labelledPixels * (1 + recipe.copies);
-  Index                  fixed = 0;
-  Index                  table = 0;
-  Index                  leastTable = 0;
-  for (std::size_t i = 0; i < recipe.schedules.size(); ++i)
-  {
-    const Index inputs = cascade.Inputs(cascade.classifiers[i]);
-    const Index row = SampleTable::BytesPerRow(inputs, outputs) + 10; // With its pick.
-    fixed = std::max(fixed, NetworkTrainingBytes(inputs, outputs, recipe.schedules[i].network));
-    table = std::max(table, row * std::min(recipe.schedules[i].samples, labelled));
-    leastTable = std::max(leastTable, row * LeastSamples);
-  }
-  const double pixels = perPixel * std::min(recipe.pixels, survey.allPixels * (1 + recipe.copies));
-  const auto   least = static_cast<Index>(fixed + classifierInputs.ScratchBytes() + std::min(table, leastTable) +
-                                          std::min(pixels, perPixel * LeastTrainingPixels));
-  if (resources.memory < least)
-  {
-    throw TooLittleMemory(least);
-  }
-
-  // Memory for threads is set aside whether or not they are used, so that their number can't change the model.
-  const Index  spareThreads = std::min<Index>((resources.memory - least) / 8 / classifierInputs.ScratchBytes(), 255);
-  const double room = static_cast<double>(resources.memory - least - spareThreads * classifierInputs.ScratchBytes());
-  const double factor = room / (pixels + table);
-  if (factor < 1)
-  {
-    recipe.pixels = LeastTrainingPixels + static_cast<Index>(factor * pixels / perPixel);
-    for (ClassifierSchedule & schedule : recipe.schedules)
+    // In a volume, the greedy cascade's 3D features see what the learned ones miss.
+    const bool volume = survey.dimensions == Dimensions::Three && !survey.strokes;
+    keepsGreedy = !survey.from && (preset != Preset::Standard || volume);
+    if (keepsGreedy || (survey.strokes && !survey.fromTeaches))
     {
-      schedule.samples = LeastSamples + static_cast<Index>(factor * std::min(schedule.samples, labelled));
+      greedy = MakeRecipe(options, survey);
+      threads = FitToMemory(*greedy, survey, resources);
+      pixels = greedy->pixels;
     }
+    if (learns)
+    {
+      FitLearned(options, survey, resources.memory);
+    }
+    answering = { threads, std::min(resources.memory / 4, AnsweringMemory) };
   }
-  return static_cast<int>(std::clamp<Index>(resources.threads, 1, 1 + spareThreads));
-}
 
-/** Each classifier's start, and the last one's end, as shares of the work. */
-std::vector<double>
-Milestones(const Recipe & recipe)
+  void
+  FitLearned(const TrainingOptions & options, LabelSurvey survey, Index memory)
+  {
+    if (survey.strokes) // The objects' size isn't known yet.
+    {
+      survey.finestWidth = survey.objectWidth = 1000;
+    }
+    const auto [shared, perThread] = LearnedTrainer::Bytes(DesignLearned(options, survey));
+    const Index perPixel = survey.shapes[0].channels * (SizeOf(survey.shapes[0].type) + 2) + 4;
+    const Index least = shared + perThread + perPixel * std::min(LeastTrainingPixels, survey.allPixels);
+    if (memory < least)
+    {
+      throw TooLittleMemory(least);
+    }
+    // A quarter of the rest is set aside for threads, however many there are, so that they can't change the model.
+    threads = static_cast<int>(std::clamp<Index>(threads, 1, 1 + (memory - least) / 4 / perThread));
+    pixels = std::min(pixels, LeastTrainingPixels + (memory - least) / 2 / perPixel);
+  }
+
+  std::optional<Recipe> greedy;
+  bool                  keepsGreedy; // Otherwise it only teaches the learned cascade what lies between strokes.
+  bool                  learns;
+  Index                 pixels;
+  int                   threads;
+  Resources             answering;
+};
+
+/** Strokes give the rare classes far more than their share, and they come out too thick. */
+std::vector<float>
+StrokeFactors(const TrainingSet & set)
 {
-  std::vector<double> milestones{ 0 };
-  for (std::size_t i = 0; i < recipe.schedules.size(); ++i)
+  constexpr float    Rare = 0.6F;
+  std::vector<Index> counts(set.trainingCounts.size());
+  for (const Crop & crop : set.crops)
   {
-    const double work =
-      static_cast<double>(recipe.schedules[i].samplesSeen) * recipe.cascade.Inputs(recipe.cascade.classifiers[i]);
-    milestones.push_back(milestones.back() + work);
+    std::for_each(crop.taught.begin(), crop.taught.end(), [&](Crop::Answer answer) { ++counts[answer.which]; });
   }
-  const double total = milestones.back();
-  for (double & milestone : milestones)
+  const auto commonest = std::max_element(counts.begin(), counts.end()) - counts.begin();
+  if (counts.size() == 2)
   {
-    milestone /= total;
+    return { commonest == 0 ? Rare : 1 / Rare };
   }
-  return milestones;
+  std::vector<float> factors(counts.size(), Rare);
+  factors[commonest] = 1;
+  return factors;
 }
 
-/** The state of Algorithm 1 between classifiers. */
-class Trainer
+class CascadeTrainer
 {
 public:
-  Trainer(Recipe & recipe, const TrainingSet & set, int threads)
-    : m_Recipe(recipe)
-    , m_Set(set)
-    , m_Inputs(recipe.cascade)
-    , m_Scratch(threads)
-    , m_Crew{ m_Scratch.data(), threads }
+  CascadeTrainer(const std::vector<TrainingPair> & pairs,
+                 const TrainingOptions &           options,
+                 const Resources &                 resources,
+                 const TrainingObserver &          observer)
+    : m_Options(options)
+    , m_Observer(observer)
+    , m_Survey(pairs, options)
+    , m_Plan(options, m_Survey, resources)
+    , m_Set(pairs, m_Survey, options, m_Plan.pixels, m_Plan.threads)
+    , m_Cascade(m_Survey.Blank())
   {
-    m_Views.reserve(set.crops.size());
-    for (const Crop & crop : set.crops)
-    {
-      m_Views.emplace_back(m_Inputs, crop);
-    }
-    m_Crew.Share(static_cast<Index>(m_Views.size()), [&](Index i, const ThreadTeam & team, int) {
-      const NormalisedImage image = m_Views[i].crop->Normalised(set.normalisation);
-      m_Views[i].run.LoadImage(
-        [&](const Box & block, const Plane * planes, Arena & scratch) { image.Read(block, planes, scratch); }, team);
-    });
+    m_Cascade.normalisation = m_Set.normalisation;
   }
 
-  /** Equation 1 or 3. */
-  void
-  Learn(int i, const Progress & progress)
+  Cascade
+  Train()
   {
-    const ClassifierSchedule & schedule = m_Recipe.schedules[i];
-    Classifier &               classifier = m_Recipe.cascade.classifiers[i];
-    DrawSamples(
-      m_Inputs, m_Set, m_Views, { i, schedule.samples, m_Prevalence, schedule.network.seed }, m_Crew, m_Table);
-    NetworkOptions options = schedule.network;
-    options.epochs = std::min(static_cast<double>(schedule.samplesSeen) / m_Table.Rows(), MostEpochs);
-    const Symmetries symmetries = InputSymmetries(m_Recipe.cascade, classifier, m_Recipe.symmetry);
-    classifier.network =
-      TrainNetwork(m_Table, classifier.network.shape.outputs, options, symmetries, m_Crew.count, progress);
-  }
-
-  /** Equation 2 or 4. Returns the held-back score. */
-  std::optional<double>
-  Infer(int i)
-  {
-    HeldBackScore score(m_Recipe.cascade, m_Inputs.NativeLevel(i));
-    m_Crew.Share(static_cast<Index>(m_Views.size()), [&](Index view, const ThreadTeam & team, int) {
-      const Crop & crop = *m_Views[view].crop;
-      if (crop.isCopy)
-      {
-        m_Views[view].run.Classify(i, nullptr, team);
-        return;
-      }
-      m_Views[view].run.Classify(
-        i, [&](const Box & block, const Plane * outputs, Arena &) { score.Add(crop, block, outputs); }, team);
-    });
-    if (m_Set.strokes && i == 0)
+    NoteChoices(m_Options, m_Survey, m_Set, m_Observer.notes);
+    const double first = !m_Plan.learns ? 0.95 : m_Plan.greedy ? 0.15 : 0.02;
+    if (m_Plan.greedy)
     {
-      m_Prevalence = score.Prevalence();
+      TrainGreedy(PartOf(m_Observer.progress, 0, first));
     }
-    return score.Value();
+    if (m_Survey.fromTeaches)
+    {
+      Teach(*m_Survey.from,
+            PlacesAmong(m_Survey.from->classes, m_Survey.classes),
+            m_Set,
+            m_Plan.answering,
+            PartOf(m_Observer.progress, 0, first));
+    }
+    std::optional<double> score;
+    if (m_Plan.learns)
+    {
+      score = TrainLearned(PartOf(m_Observer.progress, first, 0.98));
+    }
+    const std::optional<double> finalScore = Calibrate();
+    score = m_Plan.learns ? score : finalScore;
+    m_Cascade.training = {
+      m_Options.ChosenPreset(), m_Options.ChosenSymmetry(), m_Survey.strokes, score, score && !m_Set.heldBackApart
+    };
+    m_Observer.progress(1);
+    return std::move(m_Cascade);
   }
 
 private:
-  Recipe &            m_Recipe;
-  const TrainingSet & m_Set;
-  ClassifierInputs    m_Inputs;
-  std::vector<Arena>  m_Scratch;
-  ThreadTeam          m_Crew;
-  std::vector<View>   m_Views;
-  SampleTable         m_Table;
-
-  /** How common each class is. Strokes don't tell, so the first classifier's output is asked. */
-  std::vector<Index> m_Prevalence = m_Set.trainingCounts;
-};
-
-/** Algorithm 1. Returns how many classifiers to keep. */
-int
-TrainClassifiers(Recipe &                 recipe,
-                 const TrainingSet &      set,
-                 double                   minimumGain,
-                 int                      threads,
-                 const TrainingObserver & observer)
-{
-  Trainer                   trainer(recipe, set, threads);
-  const std::vector<double> milestones = Milestones(recipe);
-  std::optional<double>     best;
-  int                       kept = 0;
-  for (int i = 0; i < static_cast<int>(recipe.schedules.size()); ++i)
+  void
+  TrainGreedy(const Progress & progress)
   {
-    trainer.Learn(i, PartOf(observer.progress, milestones[i], milestones[i + 1]));
-    const ClassifierReport report{
-      recipe.schedules[i].stage, recipe.cascade.classifiers[i].level + 1, recipe.schedules[i].topDown, trainer.Infer(i)
+    // A few objects can't tell a worse stage from a better one.
+    const bool evident = HoldsBackManyObjects(m_Set, m_Survey.objectWidth) || m_Options.minimumGain > 0;
+    Recipe &   recipe = *m_Plan.greedy;
+    recipe.cascade.normalisation = m_Set.normalisation;
+    const auto report = [this](const ClassifierReport & each) {
+      m_Stages = each.stage;
+      m_Observer.report(each);
     };
-    observer.report(report);
-    if (report.level == 1) // The first classifier, or the end of a stage.
+    TrainGreedily(recipe,
+                  m_Set,
+                  evident ? m_Options.minimumGain : -1,
+                  m_Options.seed,
+                  m_Plan.threads,
+                  { progress, report, m_Observer.notes });
+    if (m_Plan.learns && m_Survey.strokes)
     {
-      if (best && report.heldBackScore < *best + minimumGain)
-      {
-        observer.notes.Inform("Stage ", report.stage, " did not help, so the model ends before it.");
-        break;
-      }
-      best = report.heldBackScore;
-      kept = i + 1;
+      Teach(recipe.cascade,
+            PlacesAmong(m_Survey.classes, m_Survey.classes),
+            m_Set,
+            m_Plan.answering,
+            PartOf(progress, 1, 1));
+    }
+    if (m_Plan.keepsGreedy)
+    {
+      m_Cascade = std::move(recipe.cascade);
     }
   }
-  return kept;
+
+  /** Returns the held-back score. */
+  std::optional<double>
+  TrainLearned(const Progress & progress)
+  {
+    if (m_Survey.strokes || m_Survey.fromTeaches) // Few labels don't show how large the objects are.
+    {
+      std::tie(m_Survey.finestWidth, m_Survey.objectWidth) = TaughtWidths(m_Set, m_Survey.classes);
+    }
+    const LearnedDesign           design = DesignLearned(m_Options, m_Survey);
+    std::optional<LearnedCascade> start;
+    if (m_Survey.from && !m_Survey.from->learned.empty())
+    {
+      start = StartFrom(m_Survey.from->learned[0], design.shape);
+    }
+    else
+    {
+      m_Observer.notes.Inform("The learned cascade follows the objects' size, with ",
+                              Option("cell-size", design.shape.cellSize),
+                              " and ",
+                              Option("levels", design.shape.Levels()),
+                              ".");
+    }
+    LearnedTrainer trainer(design, m_Set, start ? &*start : nullptr, m_Options.seed, m_Plan.threads);
+    trainer.Train(ScoredAt, false, progress);
+    std::optional<double> score;
+    if (m_Set.HoldsBack())
+    {
+      Cascade alone = m_Survey.Blank();
+      alone.normalisation = m_Set.normalisation;
+      alone.learned = { trainer.Result() };
+      const ScoredPixels heldBack = ScoreLabels(alone, m_Set, 0, m_Plan.answering);
+      score = heldBack.Score(heldBack.BestFactors());
+    }
+    m_Observer.report({ m_Stages + 1, 1, true, score, true });
+    trainer.Train(1, true, progress);
+    m_Cascade.learned = { trainer.Result() };
+
+    // Mirror images err in other places, as the greedy cascade does.
+    if (m_Options.ChosenPreset() == Preset::Accurate && design.symmetry != Symmetry::None)
+    {
+      const bool turns = design.symmetry == Symmetry::All;
+      m_Cascade.learned.push_back(Mirrored(m_Cascade.learned[0], true, turns, turns));
+    }
+    m_Cascade.greedyShare = m_Options.ChosenPreset() == Preset::Accurate ? 0.3F : 0.45F;
+    return score;
+  }
+
+  /** Makes the likeliest class the best guess. Returns the held-back score. */
+  std::optional<double>
+  Calibrate()
+  {
+    std::vector<float>    factors(OutputsFor(m_Survey.classes.Count()), 1);
+    std::optional<double> score;
+    if (!m_Survey.strokes && !m_Survey.fromTeaches) // Strokes say nothing of how common a class is.
+    {
+      // Sections that were held back are few, but more like new ones; they count about as much as all the others.
+      const ScoredPixels pixels = ScoreLabels(m_Cascade, m_Set, m_Set.heldBackApart ? 0.15F : 1, m_Plan.answering);
+      factors = pixels.BestFactors();
+      score = pixels.OnlyHeldBack().Score(factors);
+    }
+    else if (m_Plan.learns && !m_Survey.fromTeaches)
+    {
+      factors = StrokeFactors(m_Set);
+    }
+  }
+  m_Cascade.oddsFactors = factors;
+  return score;
 }
+
+const TrainingOptions & m_Options;
+const TrainingObserver  m_Observer;
+LabelSurvey             m_Survey;
+TrainingPlan            m_Plan;
+TrainingSet             m_Set;
+Cascade                 m_Cascade;
+int                     m_Stages = 0;
+};
 } // namespace
 
 Cascade
@@ -244,29 +262,10 @@ TrainCascade(const std::vector<TrainingPair> & pairs,
              const Resources &                 resources,
              const TrainingObserver &          observer)
 {
+  options.Validate();
   const TrainingObserver listener{ PartOf(observer.progress, 0, 1),
                                    observer.report ? observer.report : [](const ClassifierReport &) {},
                                    observer.notes };
-  options.Validate();
-  const LabelSurvey survey(pairs, options);
-  Recipe            recipe = MakeRecipe(options, survey);
-  const int         threads = FitToMemory(recipe, survey, resources);
-  listener.notes.Inform(survey.dimensionsNote);
-  if (survey.upright && !options.symmetry)
-  {
-    listener.notes.Inform("The labels have an up and a down, so the images are only mirrored, and not turned.");
-  }
-  if (survey.strokes)
-  {
-    listener.notes.Inform("The labels are strokes, so none are held back for scoring.");
-  }
-
-  TrainingSet set(pairs, survey, recipe.pixels, options.seed);
-  NoteOnLabels(set, survey.classes, listener);
-  AddDistortedCopies(set, recipe.copies, recipe.pixels, recipe.symmetry, options.seed, threads);
-  recipe.cascade.normalisation = set.normalisation;
-  recipe.cascade.classifiers.resize(TrainClassifiers(recipe, set, options.minimumGain, threads, listener));
-  listener.progress(1);
-  return std::move(recipe.cascade);
+  return CascadeTrainer(pairs, options, resources, listener).Train();
 }
 } // namespace stackseg

@@ -20,7 +20,7 @@ HeldBackScore::Add(const Crop & crop, const Box & block, const Plane * outputs)
     const bool           surveyed = y % 16 == 0;
     for (Index x = fine.lo[0], end = fine.hi[0]; x < end; ++x)
     {
-      const bool heldBack = labels[x] >= Crop::HeldBack && labels[x] != Classes::Unlabelled;
+      const bool heldBack = Crop::IsHeldBack(labels[x]);
       if (!heldBack && !surveyed)
       {
         continue;

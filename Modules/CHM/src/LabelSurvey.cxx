@@ -1,7 +1,10 @@
 #include "LabelSurvey.h"
 
+#include "Continuation.h"
+
 #include "stackseg/Error.h"
 #include "stackseg/Volumes.h"
+#include "stackseg/VoxelSize.h"
 
 #include <cmath>
 
@@ -75,57 +78,6 @@ OpenLabels(const TrainingPair & pair, const ImageShape & image)
   return std::make_unique<MaskedLabels>(std::move(labels), std::move(mask));
 }
 
-/** How much more of each label value lies in the upper half of an image than in the lower, over many images. */
-class VerticalBias
-{
-public:
-  /** Adds the labels to the census too. */
-  void
-  Add(LabelCensus & census, PixelSource & labels)
-  {
-    const Box whole = Box::OfSize(labels.Shape().size);
-    auto      before = census.Counts();
-    census.Add(labels, whole.With(1, 0, whole.hi[1] / 2));
-    auto middle = census.Counts();
-    census.Add(labels, whole.With(1, whole.hi[1] / 2, whole.hi[1]));
-    for (const auto & [value, after] : census.Counts())
-    {
-      const double lean = static_cast<double>(2 * middle[value] - before[value] - after) / whole.Count();
-      m_Moments[value].first += lean;
-      m_Moments[value].second += lean * lean;
-    }
-  }
-
-  /** Whether some value's mean is over 3.5 standard errors from 0. That takes at least 13 images. */
-  bool
-  IsConsistent() const
-  {
-    return std::any_of(m_Moments.begin(), m_Moments.end(), [](const auto & entry) {
-      return std::abs(entry.second.first) > 3.5 * std::sqrt(entry.second.second);
-    });
-  }
-
-private:
-  std::map<std::int64_t, std::pair<double, double>> m_Moments; // The sum, and the sum of squares.
-};
-
-double
-ObjectWidth(const LabelCensus & census)
-{
-  std::vector<double> widths;
-  for (const auto & [value, pixels] : census.Counts())
-  {
-    const auto runs = static_cast<double>(census.Runs().at(value));
-    if (value == census.Rules().foreground)
-    {
-      return std::min(pixels, census.Labelled() - pixels) / runs;
-    }
-    widths.push_back(pixels / runs);
-  }
-  std::sort(widths.rbegin(), widths.rend());
-  return widths[1];
-}
-
 void
 AddRow(const std::uint8_t * indices, const Box & row, LabelSurvey::Patch & patch)
 {
@@ -148,15 +100,33 @@ AddRow(const std::uint8_t * indices, const Box & row, LabelSurvey::Patch & patch
 }
 } // namespace
 
+std::pair<double, double>
+ObjectWidths(const LabelCensus & census)
+{
+  std::vector<double> widths;
+  for (const auto & [value, pixels] : census.Counts())
+  {
+    const auto runs = static_cast<double>(census.Runs().at(value));
+    if (value == census.Rules().foreground)
+    {
+      const double width = std::min(pixels, census.Labelled() - pixels) / runs;
+      return { width, width };
+    }
+    widths.push_back(pixels / runs);
+  }
+  std::sort(widths.rbegin(), widths.rend());
+  return { widths.back(), widths[widths.size() > 1 ? 1 : 0] };
+}
+
 LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const TrainingOptions & options)
+  : from(options.from.get())
+  , m_Names(options.labelNames)
 {
   if (pairs.empty())
   {
     throw Error("there is no image with labels to train on.");
   }
-  LabelCensus  census(options.labels);
-  VerticalBias verticalBias;
-  const char * against3D = nullptr;
+  LabelCensus census(RulesToGoOn(options));
   for (const TrainingPair & pair : pairs)
   {
     const ImageShape shape = shapes.emplace_back(pair.image()->Shape());
@@ -178,20 +148,56 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
                   ".");
     }
     const auto labels = OpenLabels(pair, shape);
-    shape.size[2] == 1 ? verticalBias.Add(census, *labels) : census.Add(*labels);
+    census.Add(*labels);
     labelsName = pairs.size() == 1 ? labels->Shape().name : "the set of labels";
-    against3D = against3D ? against3D : ReasonAgainst3D(shape);
     allPixels += Box::OfSize(shape.size).Count();
   }
-  classes = Classes::Resolve(census, labelsName);
+  if (from)
+  {
+    MatchedClasses matched = MatchClasses(options, census, labelsName);
+    classes = std::move(matched.classes);
+    m_Stored = std::move(matched.stored);
+    m_ClassOf = std::move(matched.classOf);
+    fromTeaches = std::all_of(shapes.begin(), shapes.end(), [this](const ImageShape & shape) {
+      Segmenter::RequireSuits(*from, shape);
+      return VoxelSizeSuits(shape.voxelSize, from->voxelSize, from->Grid().dimensions);
+    });
+  }
+  else
+  {
+    classes = m_Stored = Classes::Resolve(census, labelsName);
+  }
   labelledPixels = census.Labelled();
-  strokes = 4 * labelledPixels < allPixels && 10 * census.Contacts() < census.AllRuns();
-  objectWidth = ObjectWidth(census);
-  // Images of one size may be sections of a stack, whose objects stay in place without there being an up.
-  const auto otherSize = [this](const ImageShape & shape) { return shape.size != shapes[0].size; };
-  upright = verticalBias.IsConsistent() && std::any_of(shapes.begin(), shapes.end(), otherSize);
-  dimensions = options.dimensions.value_or(!against3D ? Dimensions::Three : Dimensions::Two);
+  strokes = options.labelKind ? options.labelKind == LabelKind::Strokes
+                              : 4 * labelledPixels < allPixels && 10 * census.Contacts() < census.AllRuns();
+  std::tie(finestWidth, objectWidth) = ObjectWidths(census);
+  ChooseDimensions(options);
+}
+
+void
+LabelSurvey::ReadLabels(const PixelBuffer & labels, const Vec3 & start, Index count, std::uint8_t * indices) const
+{
+  m_Stored.ReadRow(labels, start, count, indices);
+  for (Index x = 0; !m_ClassOf.empty() && x < count; ++x)
+  {
+    indices[x] = indices[x] == Classes::Unlabelled ? Classes::Unlabelled : m_ClassOf[indices[x]];
+  }
+}
+
+void
+LabelSurvey::ChooseDimensions(const TrainingOptions & options)
+{
+  const char * against3D = nullptr;
+  for (const ImageShape & shape : shapes)
+  {
+    against3D = against3D ? against3D : ReasonAgainst3D(shape);
+  }
+  const bool inherited = from && (fromTeaches || from->dimensions != Dimensions::Two);
+  dimensions = options.dimensions.value_or(inherited    ? from->dimensions
+                                           : !against3D ? Dimensions::Three
+                                                        : Dimensions::Two);
   const std::string reason = options.dimensions ? "as asked"
+                             : inherited        ? "as the model was"
                              : !against3D       ? "as the voxels are near-isotropic"
                                                 : Text("as ", against3D);
   const char *      kind = dimensions == Dimensions::Sections ? "with neighbouring sections"
@@ -223,13 +229,21 @@ LabelSurvey::FindPatches(const std::vector<TrainingPair> & pairs, const Vec3 & c
       {
         const PixelBuffer pixels = labels->Fetch(piece);
         ForEachRow(piece, [&](Index y, Index z) {
-          classes.ReadRow(pixels, { 0, y, z }, whole.hi[0], indices.data());
+          ReadLabels(pixels, { 0, y, z }, whole.hi[0], indices.data());
           for (Index cell = 0; cell < across; ++cell)
           {
             const Box row{ { cell * even[0], y, z }, { std::min((cell + 1) * even[0], whole.hi[0]), y + 1, z + 1 } };
             AddRow(indices.data(), row, cells[y / even[1] * across + cell]);
           }
         });
+      }
+      if (fromTeaches)
+      {
+        const std::vector<Box> boxes = Split(layer, even);
+        for (std::size_t i = 0; i < cells.size(); ++i)
+        {
+          cells[i].box = boxes[i];
+        }
       }
       std::copy_if(
         cells.begin(), cells.end(), std::back_inserter(patches), [](const Patch & cell) { return !cell.box.Empty(); });
@@ -246,12 +260,23 @@ LabelSurvey::Blank() const
   cascade.channels = shapes[0].channels;
   cascade.classes = classes;
   cascade.styles.resize(classes.Count());
+  for (std::size_t i = 0; i < m_ClassOf.size() && !m_Stored.foreground; ++i)
+  {
+    const auto name = m_Names.find(m_Stored.values[i]);
+    cascade.styles[m_ClassOf[i]].name = name != m_Names.end() ? name->second : "";
+  }
+  for (int which = 0; from && which < from->classes.Count(); ++which)
+  {
+    cascade.styles[PlacesAmong(from->classes, classes)[which]] = from->styles[which];
+  }
   for (int axis = 0; axis < 3; ++axis)
   {
     // Images that disagree were meant to teach several sizes, so none is recorded.
     const auto [least, most] = std::minmax_element(
       shapes.begin(), shapes.end(), [axis](auto & a, auto & b) { return a.voxelSize[axis] < b.voxelSize[axis]; });
     cascade.voxelSize[axis] = most->voxelSize[axis] <= 1.2 * least->voxelSize[axis] ? shapes[0].voxelSize[axis] : 0;
+    cascade.voxelSize[axis] =
+      fromTeaches && from->voxelSize[axis] > 0 ? from->voxelSize[axis] : cascade.voxelSize[axis];
   }
   if (dimensions == Dimensions::Three && SectionStep(shapes[0]) > 0)
   {

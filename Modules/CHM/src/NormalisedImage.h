@@ -1,18 +1,15 @@
 #ifndef stackseg_NormalisedImage_h
 #define stackseg_NormalisedImage_h
 
-#include "stackseg/Cascade.h"
+#include "ThreadTeam.h"
+
 #include "stackseg/ClassOutputs.h"
+#include "stackseg/Normalisation.h"
 
 namespace stackseg
 {
-/** Padding is a run of the padding's value that is this long, or that reaches the image's edge. Saturated tissue seldom
- *  is. */
-constexpr Index PaddingRun = 32;
-
-/** Pixels as the cascade sees them: of mean 0 and spread 1. Tissue is mirrored a short way into padding, as at the
- *  image's edge, and wherever else there is nothing to see they are 0. */
-struct NormalisedImage
+/** Pixels in memory, and what is needed to normalise them. */
+struct RawImage
 {
   const Normalisation & rules;
   const ImageShape &    shape;
@@ -25,33 +22,38 @@ struct NormalisedImage
   /** The cascade's. With one, the image may be grey saved as RGB. */
   int channels;
 
+  bool invert = false;
+
+  /** Throws if channels that the cascade doesn't read differ from the first, over a box within one section. */
+  void
+  RequireGrey(const Box & box, Arena & scratch) const;
+
+  /** Sets the states where the mask is 0, over a box within one section. */
+  void
+  MarkMasked(const Box & box, PixelState * states, Arena & scratch) const;
+};
+
+/** Pixels as a cascade sees them: of about mean 0 and spread 1, and 0 where there is nothing to see. */
+class NormalisedImage
+{
+public:
+  virtual ~NormalisedImage() = default;
+
+  /** Gets ready to be read within a box. The pixels cover InputBox(box). */
+  static std::unique_ptr<NormalisedImage>
+  Over(const RawImage & raw, const Box & box, const ThreadTeam & team);
+
   /** The pixels that a box depends on. */
   static Box
   InputBox(const Normalisation & rules, const Vec3 & imageSize, const Box & box);
 
-  /** The way from a pixel of padding to the tissue that is mirrored into it; none if that is too far. */
-  struct Reflection
-  {
-    std::int8_t x = 0;
-    std::int8_t y = 0;
-  };
-
-  /** The state of each pixel of a box within one section, row by row; null if all are ordinary. If the box has padding,
-   *  `reflections` is pointed at theirs. */
-  PixelState *
-  States(const Box & box, Arena & scratch, const Reflection ** reflections = nullptr) const;
+  /** The state of each pixel of a box within one section, row by row; null if all are ordinary. */
+  virtual const PixelState *
+  States(const Box & box, Arena & scratch) const = 0;
 
   /** Fills a plane for each channel. Throws on a NaN or infinity that the mask leaves in. */
-  void
-  Read(const Box & box, const Plane * planes, Arena & scratch) const;
-
-private:
-  void
-  RequireGrey(const Box & section, Arena & scratch) const;
-
-  /** A pixel as it is stored. */
-  float
-  Raw(const Vec3 & position, int channel) const;
+  virtual void
+  Read(const Box & box, const Plane * planes, Arena & scratch) const = 0;
 };
 } // namespace stackseg
 

@@ -43,31 +43,6 @@ Fast(bool volume)
 }
 
 Design
-Accurate(bool volume)
-{
-  Design design = Fast(volume);
-  if (volume)
-  {
-    design.SetRoles({ WideInVolume().image, WideInVolume().context, 8, 6 });
-    design.fineContext = { "stencil:1, differential:1.2, rays:3" };
-  }
-  else
-  {
-    design.SetRoles(
-      { { "stencil:1, differential:1, differential:2, structure:1.5, rays:4, rays:8", "differential:2, structure:1.5" },
-        design.bottomUp.context,
-        8,
-        6 });
-    design.fineContext = { "pixel, differential:1, differential:2, rays:4, rays:9", "differential:2" };
-  }
-  design.stages = 3;
-  design.pixels = 40 * Million;
-  design.samples = 3 * Million;
-  design.samplesSeen = 20 * Million;
-  return design;
-}
-
-Design
 Paper()
 {
   Design design;
@@ -109,21 +84,9 @@ AdaptToStrokes(Design & design, bool volume)
   design.network.weightDecay = 0.1;
 }
 
-/** Where up differs from down, so does what lies above and below a pixel. Stencils and HOG see that, and isotropic
- * features don't. The layout of the whole scene counts too, which takes another level. */
-void
-AdaptToUpright(Design & design)
-{
-  design.bottomUp.image = { "stencil:1, differential:1.2, hog", "stencil:2, differential:1.2, hog" };
-  design.bottomUp.context = { "stencil:3, differential:1" };
-  design.SetRoles(design.bottomUp);
-  design.maxPooling = false;
-  ++design.levels;
-}
-
 /** Enough for context to span the objects, as long as the coarsest level has something to look at. */
 int
-LevelsFor(const LabelSurvey & survey, int extra)
+LevelsFor(const LabelSurvey & survey)
 {
   const bool volume = survey.dimensions == Dimensions::Three;
   Index      longestSide = 0;
@@ -133,34 +96,34 @@ LevelsFor(const LabelSurvey & survey, int extra)
   }
   const auto spanning = static_cast<int>(std::log2(1.25 * survey.objectWidth));
   const auto fitting = static_cast<int>(std::log2(std::max<Index>(longestSide / 4, 2)));
-  return std::min((volume ? std::clamp(spanning, 2, 4) : std::clamp(spanning, 3, 5)) + extra, fitting);
+  return std::min(volume ? std::clamp(spanning, 2, 4) : std::clamp(spanning, 3, 5), fitting);
 }
 } // namespace
 
 Design
-DesignFor(Preset preset, Symmetry symmetry, const LabelSurvey & survey)
+DesignFor(Preset preset, const LabelSurvey & survey)
 {
   const bool volume = survey.dimensions == Dimensions::Three;
-  Design     design = preset == Preset::Paper ? Paper() : preset == Preset::Accurate ? Accurate(volume) : Fast(volume);
+  Design     design = preset == Preset::Paper ? Paper() : Fast(volume);
   if (preset != Preset::Paper)
   {
-    design.levels = LevelsFor(survey, preset == Preset::Accurate && !volume ? 1 : 0);
+    design.levels = LevelsFor(survey);
     if (survey.strokes)
     {
       AdaptToStrokes(design, volume);
-    }
-    else if (symmetry != Symmetry::All && !volume)
-    {
-      AdaptToUpright(design);
     }
     if (survey.classes.Count() > 2) // The work goes as the square of the classes.
     {
       design.samples = design.samples * 3 / 5;
       design.samplesSeen = design.samplesSeen * 2 / 3;
     }
+    if (survey.classes.Count() > MostClassesWithContext)
+    {
+      design.stages = 0;
+    }
     // The fewer the labels, the more copies and noise it takes to keep a network from learning them by heart.
     const double scarcity = std::clamp(std::log10(1e6 / survey.labelledPixels) / 2, 0.0, 1.0);
-    design.copies = (preset == Preset::Accurate ? 4 : 1) + static_cast<int>(9 * scarcity);
+    design.copies = 1 + static_cast<int>(9 * scarcity);
     design.network.inputNoise = (survey.strokes ? 0.6 : 0.1) * scarcity;
   }
   if (survey.dimensions == Dimensions::Sections) // Sections are far apart, so only their coarse layout carries over.

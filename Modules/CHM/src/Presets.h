@@ -62,9 +62,13 @@ struct Design
   Index samplesSeen = 0;
 };
 
+/** Each class reads every other's context, so with more than this a cascade would take minutes, and has one classifier.
+ */
+constexpr int MostClassesWithContext = 8;
+
 /** A preset, adapted to the labels' dimensions, amount and kind, and to the size of their objects. */
 Design
-DesignFor(Preset preset, Symmetry symmetry, const LabelSurvey & survey);
+DesignFor(Preset preset, const LabelSurvey & survey);
 } // namespace stackseg
 
 #endif

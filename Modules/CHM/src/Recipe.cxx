@@ -137,7 +137,26 @@ RequireWithin(const std::optional<int> & value, const char * name, int low, int 
     throw UsageError("the number of ", name, " must be from ", low, " to ", high, ".");
   }
 }
+
+bool
+HasGreedyOption(const TrainingOptions & options)
+{
+  return options.stages || options.groups || options.groupSize || options.features ||
+         options.minimumGain != TrainingOptions().minimumGain;
+}
 } // namespace
+
+Preset
+TrainingOptions::ChosenPreset() const
+{
+  return preset.value_or(HasGreedyOption(*this) ? Preset::Fast : Preset::Standard);
+}
+
+Symmetry
+TrainingOptions::ChosenSymmetry() const
+{
+  return symmetry.value_or(from && from->training ? from->training->symmetry : Symmetry::All);
+}
 
 void
 TrainingOptions::Validate() const
@@ -150,6 +169,34 @@ TrainingOptions::Validate() const
   {
     throw UsageError("the least gain of a stage must be from -1 to 1.");
   }
+  if (cellSize && *cellSize != 2 && *cellSize != 4 && *cellSize != 8)
+  {
+    throw UsageError(Option("cell-size"), " must be 2, 4 or 8.");
+  }
+  if (preset == Preset::Standard && HasGreedyOption(*this))
+  {
+    throw UsageError(Option("preset", "standard"),
+                     " learns its features, and has no stages or sizes of network to set. Choose ",
+                     Option("preset", "fast"),
+                     ", or leave those options out.");
+  }
+  if (from && dimensions == Dimensions::Two && from->dimensions != Dimensions::Two)
+  {
+    throw UsageError("the model to go on from looks at neighbouring sections. Leave out ", Option("dimensions"), ".");
+  }
+  if (from && (HasGreedyOption(*this) || preset == Preset::Paper || cellSize || levels || intensity))
+  {
+    throw UsageError(
+      Option("from"),
+      " keeps the model's layout and its grey levels. Leave out the options that set those, or train anew.");
+  }
+  if (cellSize && (ChosenPreset() == Preset::Fast || ChosenPreset() == Preset::Paper))
+  {
+    throw UsageError(Option("cell-size"),
+                     " is for a learned cascade, which ",
+                     Option("preset", NameOf(ChosenPreset())),
+                     " has not. Leave it out.");
+  }
   if (features && ParseFeatures(*features, Stencils).empty())
   {
     throw UsageError("the list of features is empty.");
@@ -159,8 +206,8 @@ TrainingOptions::Validate() const
 Recipe
 MakeRecipe(const TrainingOptions & options, const LabelSurvey & survey)
 {
-  const Symmetry symmetry = options.symmetry.value_or(survey.upright ? Symmetry::Mirror : Symmetry::All);
-  Design         design = DesignFor(options.preset, symmetry, survey);
+  const Symmetry symmetry = options.ChosenSymmetry();
+  Design         design = DesignFor(options.ChosenPreset(), survey);
   design.stages = options.stages.value_or(design.stages);
   design.levels = options.levels.value_or(design.levels);
   for (Role * role : design.Roles())

@@ -1,7 +1,7 @@
 #include "stackseg/Segmenter.h"
 
-#include "CascadeRun.h"
-#include "NormalisedImage.h"
+#include "Calibration.h"
+#include "UnlikeSections.h"
 #include "Tiling.h"
 
 #include "stackseg/Error.h"
@@ -13,11 +13,12 @@ namespace stackseg
 {
 struct Segmenter::State
 {
-  State(const Cascade & model, ImageShape image)
+  State(const Cascade & model, ImageShape image, PredictionOptions chosen)
     : cascade(model)
     , shape(std::move(image))
-    , classifierInputs(model)
-    , tiling(classifierInputs, shape)
+    , options(std::move(chosen))
+    , tileSegmenter(model)
+    , tiling(tileSegmenter, shape)
   {}
 
   /** The sections that share their statistics with this one. */
@@ -25,7 +26,7 @@ struct Segmenter::State
   UnitOf(Index section) const
   {
     const Box whole = Box::OfSize(shape.size);
-    return cascade.dimensions == Dimensions::Three ? whole : whole.Section(section);
+    return cascade.normalisation.intensity == IntensityMode::Stack ? whole : whole.Section(section);
   }
 
   std::vector<Box>
@@ -62,7 +63,7 @@ struct Segmenter::State
     ParallelFor(static_cast<Index>(units.size()), threads, [&](Index i, int) {
       BufferSource image(shape, pixels);
       BufferSource inside(shape, mask);
-      measured[i] = MeasureIntensity(image, mask.data ? &inside : nullptr, units[i].lo[2], units[i].hi[2]);
+      measured[i] = MeasureUnit(cascade, image, mask.data ? &inside : nullptr, units[i]);
     });
     for (std::size_t i = 0; i < units.size(); ++i)
     {
@@ -70,50 +71,36 @@ struct Segmenter::State
     }
   }
 
-  /** Algorithm 2. The classifiers stand in its order: the first, then each stage's bottom-up ones and its top-down one.
-   */
-  void
-  SegmentTile(const NormalisedImage & image,
-              const Box &             tile,
-              const ClassOutputs &    outputs,
-              const ThreadTeam &      team,
-              Arena &                 memory,
-              const Progress &        progress) const
-  {
-    const Arena::Scope scope(memory);
-    CascadeRun         run(classifierInputs, shape.size, tile, memory);
-    run.LoadImage([&](const Box & block, const Plane * planes, Arena & scratch) { image.Read(block, planes, scratch); },
-                  team);
-    for (int classifier = 0; classifier < classifierInputs.Last(); ++classifier)
-    {
-      run.Classify(classifier, nullptr, team);
-      progress((classifier + 1.0) / (classifierInputs.Last() + 1));
-    }
-    const auto write = [&](const Box & block, const Plane * answers, Arena & scratch) {
-      Write(image, block, answers, outputs, scratch);
-    };
-    run.Classify(classifierInputs.Last(), write, team);
-  }
-
+  /** All of a section that is unlike the training images is uncertain, whatever the cascade makes of it. */
   void
   Write(const NormalisedImage & image,
         const Box &             block,
         const Plane *           answers,
         const ClassOutputs &    outputs,
-        Arena &                 scratch) const
+        Arena &                 arena) const
   {
+    const Index        width = block.Size(0);
     const PixelState * states = nullptr;
+    float * const      doubts = arena.Take(width);
     ForEachRow(block, [&](Index y, Index z) {
-      states = y == block.lo[1] ? image.States(block.Section(z), scratch) : states ? states + block.Size(0) : nullptr;
-      std::array<const float *, MaxClasses> rows;
+      states = y == block.lo[1] ? image.States(block.Section(z), arena) : states ? states + width : nullptr;
+      std::array<float *, MaxClasses> rows;
       for (int output = 0; output < OutputsFor(cascade.classes.Count()); ++output)
       {
         rows[output] = answers[output].At(block.lo[0], y, z);
       }
+      ApplyOddsFactors(cascade.oddsFactors, rows.data(), width);
+      const Vec3 start{ block.lo[0], y, z };
       WriteClassRow(
-        { { block.lo[0], y, z }, block.Size(0), rows.data(), states, cascade.normalisation.backgroundClass },
-        cascade.classes,
-        outputs);
+        { start, width, rows.data(), states, cascade.normalisation.backgroundClass }, cascade.classes, outputs);
+      if (outputs.uncertainty.data && unlike.Has(z))
+      {
+        for (Index x = 0; x < width; ++x)
+        {
+          doubts[x] = states && states[x] == PixelState::Masked ? 0 : 1;
+        }
+        WriteFractionRow(doubts, start, width, 0, outputs.uncertainty);
+      }
     });
   }
 
@@ -121,16 +108,19 @@ struct Segmenter::State
   BytesPerPixel(const OutputTypes & types, const PixelSource * mask) const
   {
     const auto size = [](const std::optional<ScalarType> & type) { return type ? SizeOf(*type) : 0; };
-    return { shape.channels * SizeOf(shape.type) + (mask ? SizeOf(mask->Shape().type) : 0),
-             size(types.probability) * ProbabilityChannels(cascade.classes) + size(types.labels) +
-               size(types.uncertainty) };
+    return {
+      shape.channels * SizeOf(shape.type) + (mask ? SizeOf(mask->Shape().type) : 0) + 1, // With its ConstantMark.
+      size(types.probability) * ProbabilityChannels(cascade.classes) + size(types.labels) + size(types.uncertainty)
+    };
   }
 
   const Cascade &                      cascade;
   const ImageShape                     shape;
-  const ClassifierInputs               classifierInputs;
+  const PredictionOptions              options;
+  const TileSegmenter                  tileSegmenter;
   const Tiling                         tiling;
   std::map<Index, IntensityStatistics> statistics;
+  UnlikeSections                       unlike;
 
   // Kept from one box to the next: fresh pages would cost a tenth of the time.
   std::vector<Arena> scratch;
@@ -159,10 +149,10 @@ Segmenter::RequireSuits(const Cascade & cascade, const ImageShape & shape)
   }
 }
 
-Segmenter::Segmenter(const Cascade & cascade, const ImageShape & shape)
+Segmenter::Segmenter(const Cascade & cascade, const ImageShape & shape, const PredictionOptions & options)
 {
   RequireSuits(cascade, shape);
-  m_State = std::make_unique<State>(cascade, shape);
+  m_State = std::make_unique<State>(cascade, shape, options);
 }
 
 Segmenter::~Segmenter() = default;
@@ -171,14 +161,20 @@ Box
 Segmenter::InputBox(const Box & box) const
 {
   const Vec3 & size = m_State->shape.size;
-  const Box    read = Enclose(box, CascadePlan(m_State->classifierInputs, size, box).Inside({}));
-  return NormalisedImage::InputBox(m_State->cascade.normalisation, size, read);
+  return NormalisedImage::InputBox(m_State->cascade.normalisation, size, m_State->tileSegmenter.ReadBox(size, box));
 }
 
 std::map<Index, IntensityStatistics> &
 Segmenter::Statistics()
 {
   return m_State->statistics;
+}
+
+IntensityStatistics
+Segmenter::MeasureUnit(const Cascade & cascade, PixelSource & image, PixelSource * mask, const Box & unit)
+{
+  return cascade.normalisation.format1 ? MeasureIntensity(image, mask, unit.lo[2], unit.hi[2])
+                                       : SurveySections(image, mask, unit);
 }
 
 std::vector<Box>
@@ -196,8 +192,15 @@ Segmenter::Measure(PixelSource & image, PixelSource * mask, const Box & box)
 {
   for (const Box & unit : UnitsToMeasure(box))
   {
-    m_State->statistics.emplace(unit.lo[2], MeasureIntensity(image, mask, unit.lo[2], unit.hi[2]));
+    m_State->statistics.emplace(unit.lo[2], MeasureUnit(m_State->cascade, image, mask, unit));
   }
+}
+
+void
+Segmenter::ReportUnlikeSections()
+{
+  m_State->unlike.Report(
+    m_State->cascade.normalisation, m_State->shape, m_State->options.invert, m_State->options.notes);
 }
 
 void
@@ -218,12 +221,17 @@ Segmenter::Segment(const PixelBuffer &  pixels,
   BufferSource(state.shape, pixels).Fetch(input);
   BufferSource(state.shape, mask.data ? mask : pixels).Fetch(input);
   state.MeasureInMemory(pixels, mask, input, resources.threads);
-  const NormalisedImage image{ state.cascade.normalisation,
-                               state.shape,
-                               pixels,
-                               mask,
-                               [&state](Index section) -> auto & { return state.StatisticsOf(section); },
-                               state.cascade.channels };
+  const RawImage raw{ state.cascade.normalisation,
+                      state.shape,
+                      pixels,
+                      mask,
+                      [&state](Index section) -> auto & { return state.StatisticsOf(section); },
+                      state.cascade.channels,
+                      state.options.invert };
+  for (Index section = box.lo[2]; section < box.hi[2]; ++section)
+  {
+    state.unlike.Set(section, UnlikenessOf(raw, section));
+  }
 
   const Tiling::Tiles    layout = state.tiling.ChooseTiles(box.Size(), resources);
   const std::vector<Box> tiles = Split(box, layout.size);
@@ -237,9 +245,18 @@ Segmenter::Segment(const PixelBuffer &  pixels,
     const Index    end = std::min(first + perReport, count);
     const Progress part = PartOf(progress, static_cast<double>(first) / count, static_cast<double>(end) / count);
     const auto     segment = [&](Index i, const ThreadTeam & team, int thread) {
+      const Box & tile = tiles[first + i];
+      const auto  image = NormalisedImage::Over(raw, state.tileSegmenter.ReadBox(state.shape.size, tile), team);
       state.maps[thread].Reserve(layout.bytes);
-      state.SegmentTile(
-        image, tiles[first + i], outputs, team, state.maps[thread], end - first == 1 ? part : PartOf({}, 0, 1));
+      state.tileSegmenter.Answer(*image,
+                                 state.shape.size,
+                                 tile,
+                                 team,
+                                 state.maps[thread],
+                                 end - first == 1 ? part : PartOf({}, 0, 1),
+                                 [&](const Box & block, const Plane * answers, Arena & scratch) {
+                                   state.Write(*image, block, answers, outputs, scratch);
+                                 });
     };
     everyone.Share(end - first, segment);
     part(1);
@@ -283,6 +300,7 @@ Segmenter::Stream(PixelSource &       image,
             PartOf(progress, before, std::min(done, 1.0)));
     sink(outputs, piece);
   }
+  ReportUnlikeSections();
 }
 
 Index

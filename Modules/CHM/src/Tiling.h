@@ -1,17 +1,21 @@
 #ifndef stackseg_Tiling_h
 #define stackseg_Tiling_h
 
-#include "CascadePlan.h"
+#include "TileSegmenter.h"
 
 #include "stackseg/Segmenter.h"
 
 namespace stackseg
 {
+/** The furthest that any voxel's answer looks along each axis, with or without what normalisation adds. */
+Vec3
+Halo(const TileSegmenter & segmenter, bool normalised);
+
 /** Decides how a job is cut up to fit in memory. A piece is read and written at once, and computed tile by tile. */
 class Tiling
 {
 public:
-  Tiling(const ClassifierInputs & classifierInputs, const ImageShape & shape);
+  Tiling(const TileSegmenter & segmenter, const ImageShape & shape);
 
   struct Tiles
   {
@@ -45,18 +49,23 @@ public:
 private:
   /** The most that the maps take, wherever the tile lies. */
   Index
-  MapBytes(const Vec3 & tile) const;
+  MapBytes(const Vec3 & tile, int threads = 1) const;
 
   Vec3
   SmallestTile(const Vec3 & size) const;
 
+  /** The thickness at which a volume's pieces and tiles together waste least on their halos. */
+  Index
+  ChooseThickness(const Vec3 & thickest, Index least, const PixelBytes & bytes, const Resources & resources) const;
+
   Vec3
   SmallestPiece(const Vec3 & region) const;
 
-  const ClassifierInputs & m_Inputs;
-  Vec3                     m_ImageSize;
-  Vec3                     m_Halo;
-  Index                    m_Scratch;
+  const TileSegmenter & m_Segmenter;
+  Vec3                  m_ImageSize;
+  Vec3                  m_Halo;      // Of the cascades.
+  Vec3                  m_InputHalo; // With that of normalisation.
+  Index                 m_Scratch;
 };
 } // namespace stackseg
 

@@ -1,7 +1,10 @@
 #include "TrainingSet.h"
 
-#include "stackseg/Error.h"
+#include "HoldingBack.h"
+#include "NormalisationChoice.h"
+#include "SectionSurvey.h"
 
+#include "stackseg/Error.h"
 #include "stackseg/Random.h"
 
 #include <cmath>
@@ -12,9 +15,6 @@ namespace stackseg
 namespace
 {
 using Patch = LabelSurvey::Patch;
-
-constexpr Index HeldBackEvery = 12;
-constexpr float NoiseHeadroom = 1.25F;
 
 /** How crops are cut: the most that one labels, and the context around that. */
 struct CropShape
@@ -31,7 +31,7 @@ ChooseCropShape(const LabelSurvey & survey, Index maxPixels)
   CropShape  shape{ { 512, 512, 1 }, { 64, 64, 0 } };
   if (survey.dimensions != Dimensions::Two)
   {
-    shape = survey.dimensions == Dimensions::Three ? CropShape{ { 96, 96, 96 }, { 16, 16, 16 } }
+    shape = survey.dimensions == Dimensions::Three ? CropShape{ { 192, 192, 32 }, { 32, 32, 8 } }
                                                    : CropShape{ { 384, 384, 8 }, { 48, 48, 2 } };
   }
   const int axes = survey.dimensions == Dimensions::Two ? 2 : 3;
@@ -73,6 +73,10 @@ ChoosePatches(const std::vector<Patch> & patches, const std::vector<Box> & boxes
       queue.emplace_back(rank, arrivals[rank].second);
     }
   }
+  for (std::size_t i = 0; i < patches.size(); ++i) // Those with only a teacher's answers come last.
+  {
+    queue.emplace_back(patches.size() + random.Below(INT32_MAX), i);
+  }
   std::sort(queue.begin(), queue.end());
   std::vector<bool> chosen(patches.size());
   for (const auto & [rank, i] : queue)
@@ -103,8 +107,9 @@ CopyOut(PixelSource & source, const Box & box, PixelStore & store)
 class CropReader
 {
 public:
-  CropReader(const TrainingPair & pair, const LabelSurvey & survey)
+  CropReader(const TrainingPair & pair, const LabelSurvey & survey, bool wholeStack)
     : m_Survey(survey)
+    , m_WholeStack(wholeStack)
     , m_Image(pair.image())
     , m_Labels(pair.labels())
     , m_Mask(pair.mask ? pair.mask() : nullptr)
@@ -114,6 +119,7 @@ public:
   Read(const Box & box, const Box & labelled)
   {
     Crop crop;
+    crop.firstSection = box.lo[2];
     crop.shape = m_Image->Shape();
     crop.shape.size = box.Size();
     if (box.lo != Vec3{}) // Positions in messages then count from here.
@@ -132,7 +138,7 @@ public:
       const PixelBuffer pixels = m_Labels->Fetch(piece);
       ForEachRow(piece, [&](Index y, Index z) {
         std::uint8_t * row = &crop.labels[crop.Offset(piece.lo[0] - box.lo[0], y - box.lo[1], z - box.lo[2])];
-        m_Survey.classes.ReadRow(pixels, { piece.lo[0], y, z }, piece.Size(0), row);
+        m_Survey.ReadLabels(pixels, { piece.lo[0], y, z }, piece.Size(0), row);
       });
     }
     return crop;
@@ -142,53 +148,22 @@ private:
   const IntensityStatistics &
   StatisticsOf(Index section)
   {
-    const bool  volume = m_Survey.dimensions == Dimensions::Three;
-    const Index first = volume ? 0 : section;
-    if (m_Statistics.count(first) == 0)
+    const Box whole = Box::OfSize(m_Image->Shape().size);
+    const Box unit = m_WholeStack ? whole : whole.Section(section);
+    if (m_Statistics.count(unit.lo[2]) == 0)
     {
-      m_Statistics[first] =
-        MeasureIntensity(*m_Image, m_Mask.get(), first, volume ? m_Image->Shape().size[2] : first + 1);
+      m_Statistics[unit.lo[2]] = SurveySections(*m_Image, m_Mask.get(), unit);
     }
-    return m_Statistics[first];
+    return m_Statistics[unit.lo[2]];
   }
 
   const LabelSurvey &                  m_Survey;
+  bool                                 m_WholeStack;
   std::unique_ptr<PixelSource>         m_Image;
   std::unique_ptr<PixelSource>         m_Labels;
   std::unique_ptr<PixelSource>         m_Mask;
   std::map<Index, IntensityStatistics> m_Statistics;
 };
-
-float
-Median(std::vector<float> values, float otherwise)
-{
-  std::sort(values.begin(), values.end());
-  return values.empty() ? otherwise : values[values.size() / 2];
-}
-
-/** Calls visit(label, state) for each labelled pixel that is not ordinary. */
-template <typename TVisit>
-void
-ForEachUnseenLabel(std::vector<Crop> & crops, const Normalisation & rules, TVisit && visit)
-{
-  Arena scratch;
-  for (Crop & crop : crops)
-  {
-    for (const Box & band : Split(crop.Whole(), { crop.shape.size[0], 256, 1 }))
-    {
-      const Arena::Scope scope(scratch);
-      const PixelState * states = crop.Normalised(rules).States(band, scratch);
-      std::uint8_t *     labels = &crop.labels[crop.Offset(0, band.lo[1], band.lo[2])];
-      for (Index i = 0; states && i < band.Count(); ++i)
-      {
-        if (states[i] != PixelState::Ordinary && labels[i] != Classes::Unlabelled)
-        {
-          visit(labels[i], states[i]);
-        }
-      }
-    }
-  }
-}
 
 Index
 Sum(const std::vector<Index> & counts)
@@ -199,8 +174,9 @@ Sum(const std::vector<Index> & counts)
 
 TrainingSet::TrainingSet(const std::vector<TrainingPair> & pairs,
                          const LabelSurvey &               survey,
+                         const TrainingOptions &           options,
                          Index                             maxPixels,
-                         std::uint64_t                     seed)
+                         int                               threads)
   : trainingCounts(survey.classes.Count())
   , strokes(survey.strokes)
 {
@@ -212,7 +188,10 @@ TrainingSet::TrainingSet(const std::vector<TrainingPair> & pairs,
   {
     boxes.push_back(Intersect(Grow(patch.box, shape.margin), Box::OfSize(survey.shapes[patch.pair].size)));
   }
-  const std::vector<bool>   chosen = ChoosePatches(patches, boxes, maxPixels, seed);
+  const std::vector<bool> chosen = ChoosePatches(patches, boxes, maxPixels, options.seed);
+  const bool              wholeStack =
+    survey.from ? !survey.from->normalisation.format1 && survey.from->normalisation.intensity == IntensityMode::Stack
+                : options.intensity == IntensityMode::Stack;
   std::optional<CropReader> reader;
   for (std::size_t i = 0, open = pairs.size(); i < patches.size(); ++i)
   {
@@ -220,22 +199,25 @@ TrainingSet::TrainingSet(const std::vector<TrainingPair> & pairs,
     {
       if (patches[i].pair != open)
       {
-        reader.emplace(pairs[open = patches[i].pair], survey);
+        reader.emplace(pairs[open = patches[i].pair], survey, wholeStack);
       }
       crops.push_back(reader->Read(boxes[i], patches[i].box));
+      crops.back().pair = open;
     }
   }
   Count();
   share = static_cast<double>(Sum(trainingCounts)) / survey.labelledPixels;
 
-  ChooseNormalisation(survey.classes);
-  DropUnseenLabels();
-  if (const auto empty = std::find(trainingCounts.begin(), trainingCounts.end(), 0); empty != trainingCounts.end())
+  normalisation = ChooseNormalisation(*this, survey.classes, options, threads);
+  Normalise(threads);
+  if (const auto empty = std::find(trainingCounts.begin(), trainingCounts.end(), 0);
+      survey.from ? Sum(trainingCounts) == 0 : empty != trainingCounts.end())
   {
     const auto        which = empty - trainingCounts.begin();
-    const std::string name = !survey.classes.foreground ? Text("the value ", survey.classes.values[which])
-                             : which == 1               ? "the foreground"
-                                                        : "the background";
+    const std::string name = survey.from                  ? "its classes"
+                             : !survey.classes.foreground ? Text("the value ", survey.classes.values[which])
+                             : which == 1                 ? "the foreground"
+                                                          : "the background";
     throw Error(survey.labelsName,
                 " marks ",
                 name,
@@ -243,7 +225,7 @@ TrainingSet::TrainingSet(const std::vector<TrainingPair> & pairs,
   }
   if (!strokes) // They are too few to spare, and too few to score on.
   {
-    HoldBack(survey.dimensions);
+    HoldBack(*this, survey.dimensions);
   }
 }
 
@@ -264,97 +246,51 @@ TrainingSet::Count()
 }
 
 void
-TrainingSet::ChooseNormalisation(const Classes & classes)
+TrainingSet::SampleLabels(Index each, const LabelVisitor & visit) const
 {
-  std::vector<float> noises;
-  std::vector<float> structures;
-  std::vector<float> imbalances;
+  std::array<Index, 256> steps{};
+  std::array<Index, 256> due{}; // How many more pixels of each label pass before the next visit.
+  for (std::size_t which = 0; which < trainingCounts.size(); ++which)
+  {
+    steps[which] = std::max<Index>(trainingCounts[which] / each, 1);
+    steps[which + Crop::HeldBack] = std::max<Index>(heldBackCounts[which] / each, 1);
+  }
+  Random random(0); // Even steps would lock on to the rows.
   for (const Crop & crop : crops)
   {
-    for (const IntensityStatistics & section : crop.statistics)
-    {
-      float noise = 0;
-      float least = HUGE_VALF;
-      float most = 0;
-      for (const IntensityStatistics::Channel & channel : section.channels)
+    const Index width = crop.shape.size[0];
+    ForEachRow(crop.IsCopy() ? Box() : crop.Whole(), [&](Index y, Index z) {
+      const std::uint8_t * row = &crop.labels[crop.Offset(0, y, z)];
+      for (Index x = 0, end = 0; x < width; x = end)
       {
-        noise = std::max(noise, channel.spread > 0 ? channel.noise / channel.spread : 0);
-        least = std::min(least, channel.spread);
-        most = std::max(most, channel.spread);
+        const std::uint8_t label = row[x];
+        end = std::find_if(row + x, row + width, [label](std::uint8_t other) { return other != label; }) - row;
+        for (x += due[label]; label != Classes::Unlabelled && x < end; x += 1 + random.Below(2 * steps[label] - 1))
+        {
+          visit(crop, { x, y, z }, label & ~Crop::HeldBack, Crop::IsHeldBack(label), steps[label]);
+        }
+        due[label] = std::max<Index>(x - end, 0);
       }
-      if (most > 0)
-      {
-        noises.push_back(noise);
-        structures.push_back(section.structure);
-        imbalances.push_back(least / most);
-      }
-    }
-  }
-  normalisation.jointChannels = crops[0].shape.channels == 3 && Median(imbalances, 0) > 0.5F; // Colour.
-  const float usualNoise = Median(noises, 1);
-  const float mostNoise = noises.empty() ? usualNoise : *std::max_element(noises.begin(), noises.end());
-  normalisation.maxNoise = std::clamp(std::clamp(mostNoise, NoiseHeadroom * usualNoise, 2 * usualNoise), 0.01F, 1e3F);
-  // Where labelled sections are themselves close to white noise, that is no sign of a blank one.
-  const float structure = Median(structures, 0);
-  normalisation.leastStructure = structure > 0.3F ? structure / 8 : 0;
-  const auto commonest = std::max_element(trainingCounts.begin(), trainingCounts.end()) - trainingCounts.begin();
-  normalisation.backgroundClass = classes.foreground ? 0 : static_cast<int>(commonest);
-
-  // Constant areas that hold objects, or most of the background, are content and not padding.
-  Normalisation padding = normalisation;
-  padding.leastStructure = 0;
-  std::vector<Index> inPadding(classes.Count());
-  ForEachUnseenLabel(
-    crops, padding, [&](std::uint8_t label, PixelState state) { inPadding[label] += state == PixelState::Background; });
-  for (int which = 0; which < classes.Count(); ++which)
-  {
-    const double allowed = which == normalisation.backgroundClass ? 0.75 : 0.05;
-    normalisation.hidePadding &= inPadding[which] <= allowed * trainingCounts[which];
+    });
   }
 }
 
 void
-TrainingSet::DropUnseenLabels()
+TrainingSet::Normalise(int threads)
 {
-  ForEachUnseenLabel(crops, normalisation, [this](std::uint8_t & label, PixelState) {
-    --trainingCounts[label];
-    label = Classes::Unlabelled;
-  });
-}
-
-void
-TrainingSet::HoldBack(Dimensions dimensions)
-{
-  // Whole cells, as a pixel next to a training pixel would be too easy.
-  const Vec3 cellSize = dimensions == Dimensions::Three ? Vec3{ 32, 32, 32 } : Vec3{ 64, 64, 1 };
-  Random     random(0);
-  Index      countdown = HeldBackEvery / 2;
+  std::vector<std::pair<Crop *, Box>> parts;
   for (Crop & crop : crops)
   {
-    for (const Box & cell : Split(crop.Whole(), cellSize))
+    crop.AllocateValues();
+    for (const Box & part : Split(crop.Whole(), { 2048, 2048, 1 }))
     {
-      if (--countdown == 0)
-      {
-        countdown = HeldBackEvery / 2 + random.Below(HeldBackEvery + 1);
-        ForEachRow(cell, [&](Index y, Index z) {
-          std::uint8_t * row = &crop.labels[crop.Offset(cell.lo[0], y, z)];
-          std::transform(row, row + cell.Size(0), row, [](std::uint8_t label) { return label | Crop::HeldBack; });
-        });
-      }
+      parts.emplace_back(&crop, part);
     }
   }
+  std::vector<Arena> scratch(threads);
+  ParallelFor(static_cast<Index>(parts.size()), threads, [&](Index i, int worker) {
+    parts[i].first->Normalise(normalisation, parts[i].second, scratch[worker]);
+  });
   Count();
-  if (!std::equal(heldBackCounts.begin(), heldBackCounts.end(), trainingCounts.begin(), [](Index held, Index kept) {
-        return 3 * held <= kept;
-      }))
-  {
-    for (Crop & crop : crops) // A class has too few labels to spare these.
-    {
-      std::transform(crop.labels.begin(), crop.labels.end(), crop.labels.begin(), [](std::uint8_t label) {
-        return label == Classes::Unlabelled ? label : label & ~Crop::HeldBack;
-      });
-    }
-    Count();
-  }
 }
 } // namespace stackseg

@@ -1,57 +1,38 @@
 #ifndef stackseg_TrainingSet_h
 #define stackseg_TrainingSet_h
 
+#include "Crop.h"
 #include "LabelSurvey.h"
-#include "NormalisedImage.h"
 
 namespace stackseg
 {
-/** A labelled part of an image with some context around it. Training treats it as an image of its own. */
-struct Crop
-{
-  /** Set in the labels of pixels that are kept for scoring. */
-  static constexpr std::uint8_t HeldBack = 64;
-
-  ImageShape                       shape;
-  PixelStore                       pixelStore;
-  PixelStore                       maskStore;
-  PixelBuffer                      pixels;
-  PixelBuffer                      mask;
-  std::vector<IntensityStatistics> statistics; // By section.
-
-  /** A class, a class with HeldBack, or Classes::Unlabelled. */
-  std::vector<std::uint8_t> labels;
-
-  bool isCopy = false;
-
-  Box
-  Whole() const
-  {
-    return Box::OfSize(shape.size);
-  }
-
-  Index
-  Offset(Index x, Index y, Index z) const
-  {
-    return (z * shape.size[1] + y) * shape.size[0] + x;
-  }
-
-  NormalisedImage
-  Normalised(const Normalisation & rules) const
-  {
-    return { rules, shape, pixels, mask, [this](Index section) -> auto & { return statistics[section]; }, shape.channels };
-  }
-};
-
 /** As much of the labelled images as training can hold. */
 struct TrainingSet
 {
   /** Reads crops of up to `maxPixels` in all: every label if they fit, and else a share of each class's. */
-  TrainingSet(const std::vector<TrainingPair> & pairs, const LabelSurvey & survey, Index maxPixels, std::uint64_t seed);
+  TrainingSet(const std::vector<TrainingPair> & pairs,
+              const LabelSurvey &               survey,
+              const TrainingOptions &           options,
+              Index                             maxPixels,
+              int                               threads);
 
   /** Counts the labels again. */
   void
   Count();
+
+  bool
+  HoldsBack() const
+  {
+    return std::any_of(heldBackCounts.begin(), heldBackCounts.end(), [](Index count) { return count > 0; });
+  }
+
+  /** Hears of a pixel, its class, whether it is held back, and how many pixels it stands for. */
+  using LabelVisitor = std::function<void(const Crop &, const Vec3 & at, int which, bool heldBack, Index weight)>;
+
+  /** Visits about `each` pixels of each class, or all that there are, and as many held-back ones. They come in storage
+   *  order, and not from copies. */
+  void
+  SampleLabels(Index each, const LabelVisitor & visit) const;
 
   std::vector<Crop> crops;
   Normalisation     normalisation;
@@ -65,15 +46,12 @@ struct TrainingSet
 
   bool strokes;
 
+  /** Whether the held-back labels are whole sections or images, rather than cells within the training sections. */
+  bool heldBackApart = false;
+
 private:
   void
-  ChooseNormalisation(const Classes & classes);
-
-  void
-  DropUnseenLabels();
-
-  void
-  HoldBack(Dimensions dimensions);
+  Normalise(int threads);
 };
 
 /** The fewest pixels that a TrainingSet can work with. */

@@ -160,6 +160,11 @@ CHMTrainer::PrintSelf(std::ostream & os, Indent indent) const
   print("GroupSize", m_Options.groupSize);
   print("Features", m_Options.features);
   print("Symmetry", m_Options.symmetry, stackseg::SymmetryNames());
+  print("CellSize", m_Options.cellSize);
+  print("Intensity", m_Options.intensity, stackseg::IntensityNames());
+  print("ConstantAreas", m_Options.constantAreas, stackseg::ConstantAreasNames());
+  print("LabelKind", m_Options.labelKind, stackseg::LabelKindNames());
+  print("InitialModel", m_Options.from != nullptr);
   print("MinimumGain", m_Options.minimumGain);
   print("Seed", m_Options.seed);
   print("MemoryBudget", m_MemoryBudget);

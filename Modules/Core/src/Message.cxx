@@ -21,6 +21,13 @@ SpellAsSetter(const OptionMention & option)
     { "unlabelled", "SetUnlabelledValue" },
     { "ignore-spacing", "SetIgnoreSpacing" },
     { "preset", "SetPreset" },
+    { "cell-size", "SetCellSize" },
+    { "constant-areas", "SetConstantAreas" },
+    { "from", "SetInitialModel" },
+    { "intensity", "SetIntensity" },
+    { "invert", "SetInvert" },
+    { "label-kind", "SetLabelKind" },
+    { "levels", "SetNumberOfLevels" },
     { "spacing", "SetSpacing" },
   };
   if (option.name == "unlabelled" && option.value == "none")

@@ -1,5 +1,7 @@
 #include "stackseg/Simd.h"
 
+#include "DotProductTargets.h"
+
 #include "stackseg/Error.h"
 
 #include <hwy/targets.h>
@@ -41,7 +43,9 @@ PinSimdTarget(const std::string & name)
   {
     if (name.empty() || name == hwy::TargetName(target))
     {
-      hwy::SetSupportedTargetsForTest(name.empty() ? 0 : target);
+      // With all lesser ones, which have the higher bits: not every kernel is compiled for every target.
+      hwy::SetSupportedTargetsForTest(0);
+      hwy::SetSupportedTargetsForTest(name.empty() ? 0 : hwy::SupportedTargets() & -target);
       return;
     }
     known += Text(known.empty() ? "" : ", ", hwy::TargetName(target));

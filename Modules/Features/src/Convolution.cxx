@@ -136,7 +136,7 @@ Correlate(const Plane & input, const SeparableKernel & kernel, const Box & box, 
     if (kernel[axis].weights != Kernel().weights)
     {
       margin[axis] = 0;
-      // Starting a little early keeps each load within one cache line, which doubles their rate.
+      // Starting a little early keeps each load within one cache line.
       Box covered = Grow(box, margin);
       covered.lo[0] -= (covered.lo[0] - current.box.lo[0]) % MaxLanes;
       const Plane next = scratch.TakePlane(covered);

@@ -4,20 +4,25 @@
 #include "ScaledSegmenter.h"
 #include "stackseg/CascadeSummary.h"
 
-#include <cstring>
-
 namespace stackseg
 {
 namespace
 {
-constexpr std::size_t NumbersPerChannel = sizeof(IntensityStatistics::Channel) / sizeof(float);
+constexpr std::size_t LeadingNumbers = 5;
+constexpr std::size_t NumbersPerChannel = 5;
 
-/** The structure, each channel's numbers, and then any padding. */
+/** The structure, whether there is a texture, the texture, each channel's numbers, and then any padding. */
 Prediction::Measurement
 ToNumbers(const IntensityStatistics & statistics)
 {
-  Prediction::Measurement numbers(1 + statistics.channels.size() * NumbersPerChannel, statistics.structure);
-  std::memcpy(&numbers[1], statistics.channels.data(), (numbers.size() - 1) * sizeof(float));
+  const Texture           texture = statistics.texture.value_or(Texture());
+  Prediction::Measurement numbers{
+    statistics.structure, statistics.texture ? 1.0 : 0.0, texture.structure, texture.grain, texture.polarity
+  };
+  for (const auto & [mean, spread, noise, bulk, origin] : statistics.channels)
+  {
+    numbers.insert(numbers.end(), { mean, spread, noise, bulk, origin });
+  }
   numbers.insert(numbers.end(), statistics.padding.begin(), statistics.padding.end());
   return numbers;
 }
@@ -25,16 +30,20 @@ ToNumbers(const IntensityStatistics & statistics)
 IntensityStatistics
 FromNumbers(const Prediction::Measurement & numbers, std::size_t channels)
 {
-  const std::size_t padding = 1 + channels * NumbersPerChannel;
+  const std::size_t padding = LeadingNumbers + channels * NumbersPerChannel;
   if (numbers.size() < padding)
   {
     throw Error("a measurement is not of this image's ", channels, " channels.");
   }
-  IntensityStatistics statistics;
-  statistics.structure = numbers[0];
-  statistics.channels.resize(channels);
-  std::memcpy(static_cast<void *>(statistics.channels.data()), &numbers[1], (padding - 1) * sizeof(float));
-  statistics.padding.assign(numbers.begin() + static_cast<Index>(padding), numbers.end());
+  const std::vector<float> floats(numbers.begin(), numbers.end());
+  IntensityStatistics      statistics;
+  statistics.structure = floats[0];
+  statistics.texture = floats[1] != 0 ? std::optional(Texture{ floats[2], floats[3], floats[4] }) : std::nullopt;
+  for (std::size_t i = LeadingNumbers; i < padding; i += NumbersPerChannel)
+  {
+    statistics.channels.push_back({ floats[i], floats[i + 1], floats[i + 2], floats[i + 3], numbers[i + 4] });
+  }
+  statistics.padding.assign(floats.begin() + static_cast<Index>(padding), floats.end());
   return statistics;
 }
 
@@ -60,9 +69,16 @@ TypesOf(const std::vector<PredictionTarget> & targets)
 class CascadePrediction : public Prediction
 {
 public:
-  CascadePrediction(const Cascade & cascade, PredictionInput input, const PredictionSettings & settings)
+  CascadePrediction(const Cascade &            cascade,
+                    PredictionInput            input,
+                    const PredictionSettings & settings,
+                    const Notifier &           notes)
     : m_Input(std::move(input))
-    , m_Segmenter(cascade, *m_Input.image, m_Input.mask.get(), SizeForModel(cascade, m_Input.image->Shape(), settings))
+    , m_Segmenter(cascade,
+                  *m_Input.image,
+                  m_Input.mask.get(),
+                  SizeForModel(cascade, m_Input.image->Shape(), settings),
+                  { settings.invert, notes })
   {}
 
   Box
@@ -129,6 +145,7 @@ private:
     const PixelBuffer mask = m_Input.mask ? m_Input.mask->Fetch(input) : PixelBuffer();
     const PixelBuffer image = m_Input.image->Fetch(input);
     budget.Spend([&](const Resources & left) { segmenter.Segment(image, mask, region, outputs, left, progress); });
+    segmenter.ReportUnlikeSections();
   }
 
   PredictionInput m_Input;
@@ -216,9 +233,9 @@ public:
   }
 
   std::unique_ptr<Prediction>
-  Open(const PredictionInput & input, const PredictionSettings & settings, const Notifier &) const override
+  Open(const PredictionInput & input, const PredictionSettings & settings, const Notifier & notes) const override
   {
-    return std::make_unique<CascadePrediction>(*m_Cascade, input, settings);
+    return std::make_unique<CascadePrediction>(*m_Cascade, input, settings, notes);
   }
 
 private:
@@ -240,8 +257,9 @@ Predictor::BoxesToMeasure(const Box & unit)
 }
 
 Prediction::Measurement
-Predictor::Measure(PixelSource & image, const Box & unit)
+Predictor::Measure(PixelSource & image, const Box & unit) const
 {
-  return ToNumbers(MeasureIntensity(image, nullptr, unit.lo[2], unit.hi[2]));
+  const std::shared_ptr<const Cascade> cascade = AsCascade();
+  return cascade ? ToNumbers(Segmenter::MeasureUnit(*cascade, image, nullptr, unit)) : Prediction::Measurement();
 }
 } // namespace stackseg

@@ -146,6 +146,10 @@ ClusterPredictor::DescribeOutput(const std::string & name,
 void
 ClusterPredictor::RequireSuits(const PredictionInput & input, const PredictionSettings & settings) const
 {
+  if (settings.invert)
+  {
+    throw UsageError(Switch("invert"), " is for a trained model, and not for a cluster fit.");
+  }
   model.RequireSuits(InputFor(model, input));
   if (!settings.ignoreSpacing)
   {

@@ -16,6 +16,7 @@ AddPredictionOptions(OptionTable & table, PredictionSettings & settings)
   }
   table.Add("ignore-spacing", settings.ignoreSpacing, "Run the model as it is, whatever the voxel size")
     .Excludes("resample");
+  table.Add("invert", settings.invert, "Read bright as dark, for contrast that is the reverse of a CHM model's images");
 }
 
 void

@@ -56,7 +56,11 @@ SizeForModel(const Cascade & cascade, const ImageShape & image, const Prediction
   return size;
 }
 
-ScaledSegmenter::ScaledSegmenter(const Cascade & cascade, ImageReader & image, ImageReader * mask, const Vec3 & size)
+ScaledSegmenter::ScaledSegmenter(const Cascade &           cascade,
+                                 ImageReader &             image,
+                                 ImageReader *             mask,
+                                 const Vec3 &              size,
+                                 const PredictionOptions & options)
   : m_Cascade(cascade)
   , m_Image(image)
   , m_Mask(mask)
@@ -66,7 +70,7 @@ ScaledSegmenter::ScaledSegmenter(const Cascade & cascade, ImageReader & image, I
     m_ScaledImage = OpenResampled(image, size);
     m_ScaledMask = mask ? OpenResampled(*mask, size) : nullptr; // Inside wherever any pixel under it is.
   }
-  m_Segmenter = std::make_unique<Segmenter>(cascade, SeenImage().Shape());
+  m_Segmenter = std::make_unique<Segmenter>(cascade, SeenImage().Shape(), options);
 }
 
 ImageReader &

@@ -16,7 +16,11 @@ class ScaledSegmenter
 {
 public:
   /** All arguments must outlive it. `mask` may be null. */
-  ScaledSegmenter(const Cascade & cascade, ImageReader & image, ImageReader * mask, const Vec3 & size);
+  ScaledSegmenter(const Cascade &           cascade,
+                  ImageReader &             image,
+                  ImageReader *             mask,
+                  const Vec3 &              size,
+                  const PredictionOptions & options);
 
   bool
   Scales() const

@@ -1,5 +1,6 @@
 #include "ClassNames.h"
 #include "LabelledImages.h"
+#include "stackseg/Predictor.h"
 
 #include <iomanip>
 
@@ -13,10 +14,9 @@ void
 Report(const ClassifierReport & report, JobContext & context)
 {
   const std::optional<double> & score = report.heldBackScore;
-  context.Log(Text("Stage ",
-                   report.stage,
-                   ", ",
-                   report.topDown ? "top-down" : Text("level ", report.level),
+  context.Log(Text(report.learned
+                     ? "With the learned cascade"
+                     : Text("Stage ", report.stage, ", ", report.topDown ? "top-down" : Text("level ", report.level)),
                    ": ",
                    score ? Text("held-back F ", std::fixed, std::setprecision(4), *score) : "trained"));
   context.result["classifiers"].push_back({ { "stage", report.stage },
@@ -44,10 +44,32 @@ public:
     AddFolderOption(table, m_Inputs.options.folder);
     AddSpacingOption(table, m_Inputs.options.read.voxelSize);
     AddLabelOptions(table, m_Training.labels);
-    table.AddEnum<Preset>("preset",
-                          m_Training.preset,
-                          PresetNames(),
-                          "fast trains in seconds, accurate in a minute, and paper as in the CHM paper");
+    table.AddPath(
+      "from", OptionType::InputModel, m_From, "A model to go on from; it keeps what the new labels don't correct");
+    table
+      .AddEnum<Preset>(
+        "preset",
+        m_Training.preset,
+        PresetNames(),
+        "standard trains in seconds, fast in one, accurate in two minutes, and paper as in the CHM paper")
+      .Or("auto", [] {})
+      .Default("standard, or fast with an option of the greedy cascade");
+    table
+      .AddEnum<IntensityMode>(
+        "intensity",
+        m_Training.intensity,
+        IntensityNames(),
+        "Measure grey levels against their surroundings, the section or the stack, or take them as calibrated")
+      .Or("auto", [] {})
+      .Default("absolute where the labels show that the values matter, else local");
+    table
+      .AddEnum<ConstantAreas>(
+        "constant-areas", m_Training.constantAreas, ConstantAreasNames(), "Whether areas of one value are padding")
+      .Default("hidden, unless the labels show otherwise");
+    table
+      .AddEnum<LabelKind>(
+        "label-kind", m_Training.labelKind, LabelKindNames(), "Whether labels fill areas or only mark them")
+      .Default("strokes if under a quarter is labelled and classes seldom touch");
     table
       .AddEnum<Dimensions>("dimensions",
                            m_Training.dimensions,
@@ -55,14 +77,16 @@ public:
                            "Each section alone, with context from its neighbours, or as a volume")
       .Default("3 for near-isotropic volumes, else 2");
     table.AddEnum<Symmetry>("symmetry", m_Training.symmetry, SymmetryNames(), "Flips and turns that leave labels true")
-      .Default("mirror for upright photographs, else all");
-    table.Add("stages", m_Training.stages, "Stages of the cascade, from 0 (one classifier) to 8");
+      .Default("all; mirror suits upright photographs");
     table.Add("levels", m_Training.levels, "Levels of the pyramid, from 1 to 8; each doubles how far context reaches");
+    table.Add("cell-size", m_Training.cellSize, "Pixels across a learned cascade's finest cells: 2, 4 or 8");
+    table.Add("seed", m_Training.seed, "The same seed gives the same model");
+    table.BeginGroup("The greedy cascade of fast, accurate and paper");
+    table.Add("stages", m_Training.stages, "Stages of the cascade, from 0 (one classifier) to 8");
     table.Add("groups", m_Training.groups, "Conjunctions in each network (N)");
     table.Add("group-size", m_Training.groupSize, "Half-spaces in each conjunction (M)");
     table.Add("features", m_Training.features, "Replaces the preset's, as in patch:10,hog,gabor");
     table.Add("min-gain", m_Training.minimumGain, "Stop at a stage that gains less held-back F");
-    table.Add("seed", m_Training.seed, "The same seed gives the same model");
   }
 
 private:
@@ -80,15 +104,27 @@ private:
   void
   Work(JobContext & context) override
   {
+    if (!m_From.empty() && !(m_Training.from = context.storage.LoadModel(m_From)->AsCascade()))
+    {
+      throw UsageError(Option("from"), " takes a trained model, and not a cluster fit.");
+    }
     m_Training.Validate();
     std::string & file = context.storage.ClaimFile(m_Model, context.write.overwrite);
     context.result["model"] = m_Model.string();
 
     const LabelledImages labelled(m_Inputs, m_Training, context);
-    Cascade              cascade = Train(labelled, context);
-    NameClasses(cascade, labelled.segments);
+    for (const Segment & segment : labelled.segments)
+    {
+      m_Training.labelNames[segment.value] = segment.name;
+    }
+    Cascade cascade = Train(labelled, context);
+    if (!m_Training.from) // Otherwise the labels' values need not be the classes'.
+    {
+      NameClasses(cascade, labelled.segments);
+    }
     file = cascade.Encode();
-    context.result["classifiers_kept"] = cascade.classifiers.size();
+    context.result["classifiers_kept"] = cascade.classifiers.size() + !cascade.learned.empty();
+    context.result["held_back_f"] = cascade.training->heldBackScore ? Json(*cascade.training->heldBackScore) : Json();
     context.result["dimensions"] = NameOf(cascade.dimensions);
     context.summary = Text("Wrote ", m_Model.string(), ".");
   }
@@ -96,6 +132,7 @@ private:
   TrainingInputs  m_Inputs;
   Path            m_Model;
   TrainingOptions m_Training;
+  Path            m_From;
 };
 } // namespace
 

@@ -57,6 +57,22 @@ namespace stackseg
 HWY_EXPORT(Pack);
 HWY_EXPORT(Unpack);
 
+namespace
+{
+/** Calls visit(row, rows, done) for each unbroken run of `count` rows from `firstRow`, which wrap around at the end. */
+template <typename TVisit>
+void
+ForEachRun(Index firstRow, Index count, Index allRows, TVisit && visit)
+{
+  for (Index done = 0, row = firstRow % allRows; done < count; row = 0)
+  {
+    const Index rows = std::min(count - done, allRows - row);
+    visit(row, rows, done);
+    done += rows;
+  }
+}
+} // namespace
+
 Index
 SampleTable::Stride() const
 {
@@ -118,21 +134,16 @@ void
 SampleTable::Load(Index firstRow, Index count, const float * offset, const float * scale, float * values) const
 {
   const Index stride = Stride();
-  for (Index done = 0, row = firstRow % Rows(); done < count; row = 0)
-  {
-    const Index rows = std::min(count - done, Rows() - row);
+  ForEachRun(firstRow, count, Rows(), [&](Index row, Index rows, Index done) {
     HWY_DYNAMIC_DISPATCH(Unpack)(&m_Halves[row * stride], rows, stride, offset, scale, values + done * stride);
-    done += rows;
-  }
+  });
 }
 
 void
 SampleTable::LoadAnswers(Index firstRow, Index count, float * answers) const
 {
   const Index stride = m_Outputs + 1;
-  for (Index done = 0, row = firstRow % Rows(); done < count; row = 0)
-  {
-    const Index rows = std::min(count - done, Rows() - row);
+  ForEachRun(firstRow, count, Rows(), [&](Index row, Index rows, Index done) {
     for (Index k = 0; k < stride; ++k)
     {
       const float * from = &m_Answers[row * stride + k];
@@ -142,8 +153,7 @@ SampleTable::LoadAnswers(Index firstRow, Index count, float * answers) const
         to[i] = from[i * stride];
       }
     }
-    done += rows;
-  }
+  });
 }
 } // namespace stackseg
 #endif

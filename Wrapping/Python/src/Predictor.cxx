@@ -82,10 +82,10 @@ BoxesToMeasure(const py::object & shape, const Unit & unit)
 }
 
 Prediction::Measurement
-Measure(const py::object & source, const Unit & unit)
+Measure(const Predictor & model, const py::object & source, const Unit & unit)
 {
   const auto image = Open(source);
-  return Released([&] { return Predictor::Measure(*image, BoxOf(unit, image->Shape())); });
+  return Released([&] { return model.Measure(*image, BoxOf(unit, image->Shape())); });
 }
 
 /** Returns the notes. */

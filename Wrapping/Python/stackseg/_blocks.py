@@ -127,7 +127,7 @@ class Job:
             return pixels[None, first:end], box
 
         image = Source(self.shape, fetch)
-        return {unit: _core.measure(image, unit) for unit in survey.units}
+        return {unit: _core.measure(self.model._engine, image, unit) for unit in survey.units}
 
     def segment(self, block: Block, pixels: np.ndarray, statistics: Statistics) -> tuple[np.ndarray, list[Note]]:
         """On one thread, since Dask runs a task for each core."""

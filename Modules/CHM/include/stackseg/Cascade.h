@@ -2,9 +2,10 @@
 #define stackseg_Cascade_h
 
 #include "stackseg/Feature.h"
-#include "stackseg/Intensity.h"
 #include "stackseg/Labels.h"
+#include "stackseg/LearnedCascade.h"
 #include "stackseg/Network.h"
+#include "stackseg/Normalisation.h"
 
 namespace stackseg
 {
@@ -14,6 +15,28 @@ enum class Dimensions
   Sections, // Each section, with context from its neighbours.
   Three
 };
+
+enum class Preset
+{
+  Fast,
+  Accurate,
+  Paper,
+  Standard
+};
+
+/** Which flips and turns of an image leave its labels true. */
+enum class Symmetry
+{
+  All,    // Microscopy.
+  Mirror, // Photographs: left and right only.
+  None
+};
+
+const char *
+NameOf(Preset preset);
+
+const char *
+NameOf(Symmetry symmetry);
 
 /** "2", "sections" or "3". */
 const char *
@@ -55,22 +78,18 @@ struct Classifier
   Network           network;
 };
 
-/** How grey levels become the cascade's input. Noise is relative to spread. */
-struct Normalisation
+/** How a model was trained. */
+struct TrainingRecord
 {
-  /** One offset and gain serve all channels, which keeps colours. */
-  bool jointChannels = false;
+  Preset   preset = Preset::Standard;
+  Symmetry symmetry = Symmetry::All;
+  bool     strokes = false;
 
-  /** The gain stops where noise would exceed this, or up to 1.6 times it in a section that is full of tissue. */
-  float maxNoise = 2;
+  /** The F-value on labels that were held back; for several classes, their mean. */
+  std::optional<double> heldBackScore;
 
-  /** A section with less structure than this is blank, and all background. */
-  float leastStructure = 0;
-
-  /** Whether padding is hidden from the classifiers and called background, or was learnt as content. */
-  bool hidePadding = true;
-
-  int backgroundClass = 0;
+  /** Whether those lay in sections that were trained on, which makes the score optimistic. */
+  bool optimistic = false;
 };
 
 /** What people call a class. */
@@ -80,7 +99,8 @@ struct ClassStyle
   std::optional<std::array<double, 3>> colour;
 };
 
-/** A trained cascaded hierarchical model: plain data, and all that a model file holds. The last classifier answers. */
+/** A trained cascaded hierarchical model: plain data, and all that a model file holds. It has a greedy cascade, learned
+ * ones, or both. */
 struct Cascade
 {
   Dimensions dimensions = Dimensions::Two;
@@ -98,7 +118,32 @@ struct Cascade
   Classes                 classes;
   std::vector<ClassStyle> styles; // One for each class.
   Normalisation           normalisation;
+
+  /** The greedy cascade, which was trained one classifier at a time. The last one answers. */
   std::vector<Classifier> classifiers;
+
+  /** These share equally what the greedy cascade leaves of the answer. */
+  std::vector<LearnedCascade> learned;
+  float                       greedyShare = 0.5F;
+
+  /** What each output's odds are multiplied by, so that the likeliest class is the best guess. Empty for none. */
+  std::vector<float> oddsFactors;
+
+  /** Unknown for format 1. */
+  std::optional<TrainingRecord> training;
+
+  bool
+  IsTrained() const
+  {
+    return !classifiers.empty() || !learned.empty();
+  }
+
+  /** That of the file that it is saved as. */
+  int
+  FormatVersion() const
+  {
+    return normalisation.format1 ? 1 : 2;
+  }
 
   FeatureGrid
   Grid() const
@@ -130,7 +175,7 @@ struct Cascade
   Decode(std::string_view bytes, const std::string & name);
 };
 
-constexpr int CascadeFormatVersion = 1;
+constexpr int CascadeFormatVersion = 2;
 } // namespace stackseg
 
 #endif

@@ -5,52 +5,53 @@
 
 namespace stackseg
 {
-enum class Preset
+enum class LabelKind
 {
-  Fast,
-  Accurate,
-  Paper
+  Areas,  // Classes are labelled up to each other.
+  Strokes // Sparse marks inside the objects.
 };
 
-/** As users write them, in the enum's order. */
-inline std::vector<std::string>
-PresetNames()
+inline const char *
+NameOf(LabelKind kind)
 {
-  return { "fast", "accurate", "paper" };
+  return kind == LabelKind::Areas ? "areas" : "strokes";
 }
 
-/** Which flips and turns of an image leave its labels true. */
-enum class Symmetry
+/** As users write them, each in its enum's order. */
+template <auto VLast>
+std::vector<std::string>
+NamesUpTo()
 {
-  All,    // Microscopy.
-  Mirror, // Photographs: left and right only.
-  None
-};
-
-/** As users write them, in the enum's order. */
-inline std::vector<std::string>
-SymmetryNames()
-{
-  return { "all", "mirror", "none" };
+  std::vector<std::string> names;
+  for (int i = 0; i <= static_cast<int>(VLast); ++i)
+  {
+    names.emplace_back(NameOf(static_cast<decltype(VLast)>(i)));
+  }
+  return names;
 }
 
-inline std::vector<std::string>
-DimensionsNames()
-{
-  return { NameOf(Dimensions::Two), NameOf(Dimensions::Sections), NameOf(Dimensions::Three) };
-}
+constexpr auto PresetNames = NamesUpTo<Preset::Standard>;
+constexpr auto SymmetryNames = NamesUpTo<Symmetry::None>;
+constexpr auto DimensionsNames = NamesUpTo<Dimensions::Three>;
+constexpr auto IntensityNames = NamesUpTo<IntensityMode::Absolute>;
+constexpr auto ConstantAreasNames = NamesUpTo<ConstantAreas::Content>;
+constexpr auto LabelKindNames = NamesUpTo<LabelKind::Strokes>;
 
 /** What is left unset follows the preset and the data. */
 struct TrainingOptions
 {
-  Preset                    preset = Preset::Fast;
-  LabelRules                labels;
-  std::optional<Dimensions> dimensions;
-  std::optional<int>        stages;
-  std::optional<int>        levels;
-  std::optional<int>        groups;
-  std::optional<int>        groupSize;
-  std::optional<Symmetry>   symmetry;
+  std::optional<Preset>        preset;
+  LabelRules                   labels;
+  std::optional<Dimensions>    dimensions;
+  std::optional<int>           stages;
+  std::optional<int>           levels;
+  std::optional<int>           groups;
+  std::optional<int>           groupSize;
+  std::optional<int>           cellSize;
+  std::optional<Symmetry>      symmetry;
+  std::optional<IntensityMode> intensity;
+  std::optional<ConstantAreas> constantAreas;
+  std::optional<LabelKind>     labelKind;
 
   /** As ParseFeatures reads them, with "patch:RADIUS" and "stencil:RADIUS" for the pixels themselves. */
   std::optional<std::string> features;
@@ -60,6 +61,20 @@ struct TrainingOptions
   double minimumGain = -0.005;
 
   std::uint64_t seed = 0;
+
+  /** A model to go on from. It teaches wherever the new labels say nothing, and they may show only some classes. */
+  std::shared_ptr<const Cascade> from;
+
+  /** What the labels call their values. With `from`, a name is matched to its classes before the value is. */
+  std::map<std::int64_t, std::string> labelNames;
+
+  /** Without a preset: Fast if an option is set that only a greedy cascade has, and else Standard. */
+  Preset
+  ChosenPreset() const;
+
+  /** Without one: that of `from`, or All. */
+  Symmetry
+  ChosenSymmetry() const;
 
   /** Throws if a value is out of range. */
   void
@@ -85,6 +100,9 @@ struct ClassifierReport
 
   /** The F-value; for several classes, their mean. Empty if there are too few labels to hold any back. */
   std::optional<double> heldBackScore;
+
+  /** A learned cascade's levels are trained together, and reported as one last stage. */
+  bool learned = false;
 };
 
 struct TrainingObserver

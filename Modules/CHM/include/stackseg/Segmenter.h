@@ -16,12 +16,21 @@ struct OutputTypes
   std::optional<ScalarType> uncertainty;
 };
 
+struct PredictionOptions
+{
+  /** Bright is read as dark, for an image whose contrast is the reverse of the training images'. */
+  bool invert = false;
+
+  /** Hears of sections that are unlike the training images, at the end of Stream() or from ReportUnlikeSections(). */
+  Notifier notes;
+};
+
 /** Applies a cascade to one image (Algorithm 2). No result depends on the box asked for, the threads or the memory. */
 class Segmenter
 {
 public:
   /** The cascade must outlive it. Throws if the image lacks the channels or the depth that the cascade needs. */
-  Segmenter(const Cascade & cascade, const ImageShape & shape);
+  Segmenter(const Cascade & cascade, const ImageShape & shape, const PredictionOptions & options = {});
   ~Segmenter();
 
   /** Throws unless the image has the channels and the depth that the cascade needs. */
@@ -32,9 +41,14 @@ public:
   Box
   InputBox(const Box & box) const;
 
-  /** Statistics by section; a 3D model has one entry, at 0. What a caller puts here is used instead of measuring. */
+  /** Statistics by section; a model that scales by the whole stack has one entry, at 0. What a caller puts here is used
+   * instead of measuring. */
   std::map<Index, IntensityStatistics> &
   Statistics();
+
+  /** What Measure() finds for one of UnitsToMeasure(). It fetches nothing but MeasuredBands(unit) if `mask` is null. */
+  static IntensityStatistics
+  MeasureUnit(const Cascade & cascade, PixelSource & image, PixelSource * mask, const Box & unit);
 
   /** The sections, or the volume, whose statistics a box needs, that InputBox(box) doesn't hold whole, and that have
    *  not been measured. */
@@ -53,6 +67,10 @@ public:
           const ClassOutputs & outputs,
           const Resources &    resources,
           const Progress &     progress);
+
+  /** Warns of the sections that were segmented since the last call, and are unlike the training images. */
+  void
+  ReportUnlikeSections();
 
   /** Receives the answers over `piece`: the next whole sections of the region, or its next rows. */
   using Sink = std::function<void(const ClassOutputs & outputs, const Box & piece)>;

@@ -3,8 +3,29 @@
 
 #include "stackseg/Pixels.h"
 
+#include <optional>
+
 namespace stackseg
 {
+/** What an image looks like, whatever its gain and offset. */
+struct Texture
+{
+  /** How much more its smoothed values vary than neighbouring pixels do: about 1 for white noise, and 0 if constant. */
+  float structure = 0;
+
+  /** The distance, in pixels, over which its values become unlike. */
+  float grain = 1;
+
+  /** From -1 to 1: positive where thin things are dark, and negative where they are bright. */
+  float polarity = 0;
+
+  bool
+  operator==(const Texture & other) const
+  {
+    return structure == other.structure && grain == other.grain && polarity == other.polarity;
+  }
+};
+
 /** The grey levels of a section or a volume, without its padding and what a mask leaves out. */
 struct IntensityStatistics
 {
@@ -20,10 +41,14 @@ struct IntensityStatistics
     /** The spread of the middle half of the pixels, scaled to match that of a normal distribution. */
     float bulk = 0;
 
+    /** What `mean` counts from. It is 0 unless the values are too far from 0 for a float. */
+    double origin = 0;
+
     bool
     operator==(const Channel & other) const
     {
-      return mean == other.mean && spread == other.spread && noise == other.noise && bulk == other.bulk;
+      return mean == other.mean && spread == other.spread && noise == other.noise && bulk == other.bulk &&
+             origin == other.origin;
     }
   };
 
@@ -35,10 +60,14 @@ struct IntensityStatistics
   /** The value, in each channel, of the constant border that alignment leaves. Empty if there is none. */
   std::vector<float> padding;
 
+  /** Empty where it was not measured. */
+  std::optional<Texture> texture{};
+
   bool
   operator==(const IntensityStatistics & other) const
   {
-    return channels == other.channels && structure == other.structure && padding == other.padding;
+    return channels == other.channels && structure == other.structure && padding == other.padding &&
+           texture == other.texture;
   }
 };
 

@@ -19,6 +19,8 @@ struct PredictionSettings
   bool resample = false;
   bool ignoreSpacing = false;
 
+  bool invert = false;
+
   /** False where blocks are predicted apart from each other. */
   bool canResample = true;
 };
@@ -66,7 +68,7 @@ class Prediction
 {
 public:
   /** What has been measured of some sections, in numbers that can travel to another process. */
-  using Measurement = std::vector<float>;
+  using Measurement = std::vector<double>;
 
   virtual ~Prediction() = default;
 
@@ -173,8 +175,8 @@ public:
   BoxesToMeasure(const Box & unit);
 
   /** Measures one of a Prediction's UnitsToMeasure(), in an image without a mask. */
-  static Prediction::Measurement
-  Measure(PixelSource & image, const Box & unit);
+  Prediction::Measurement
+  Measure(PixelSource & image, const Box & unit) const;
 };
 } // namespace stackseg
 

@@ -1,0 +1,50 @@
+#ifndef stackseg_CellAnswers_h
+#define stackseg_CellAnswers_h
+
+#include "LayerGraph.h"
+
+#include "stackseg/Labels.h"
+
+/** The LDNNs that end the levels of a learned cascade. A cell's sums run by output, unit and pixel; its probabilities
+ *  and targets by output and pixel. Several outputs share the probability in proportion to their odds. */
+namespace stackseg
+{
+/** Equations 9 and 10. They use no fused operation, so every instruction set gives the same bits. */
+void
+AnswerCells(const Layer & layer, int outputs, const float * sums, Index cells, float * probabilities);
+
+/** Weighted sums over pixels, for the Dice score of one output. */
+struct Overlap
+{
+  double found = 0;
+  double real = 0;
+  double both = 0;
+};
+
+/** What is added to the cross-entropy of a pixel: probability · (offset - slope · target) for each output. */
+struct DiceTerm
+{
+  float offset = 0;
+  float slope = 0;
+};
+
+struct CellLoss
+{
+  const float *    targets;
+  const float *    weights; // By cell and pixel.
+  const DiceTerm * dice;    // By output.
+  float            factor;
+};
+
+/** Writes the loss's gradient with respect to the sums, and adds to each output's overlap. */
+void
+AnswerGradient(const Layer &    layer,
+               int              outputs,
+               const float *    sums,
+               Index            cells,
+               const CellLoss & loss,
+               float *          gradient,
+               Overlap *        overlaps);
+} // namespace stackseg
+
+#endif

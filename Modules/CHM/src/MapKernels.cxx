@@ -1,0 +1,245 @@
+#include "MapKernels.h"
+
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "MapKernels.cxx"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "Vectors-inl.h"
+
+// Those that are plain loops are vectorised by the compiler for each target.
+HWY_BEFORE_NAMESPACE();
+namespace stackseg::HWY_NAMESPACE
+{
+using SumLanes = hn::RebindToSigned<Floats>;
+using ByteLanes = hn::Rebind<std::uint8_t, Floats>;
+
+HWY_INLINE Vector
+Scaled(const std::int32_t * sums, const float * gains, const float * offsets)
+{
+  return hn::ConvertTo(Floats(), hn::LoadU(SumLanes(), sums)) * Get(gains) + Get(offsets);
+}
+
+void
+SumsToBytesKernel(const std::int32_t * sums,
+                  const SumScaling &   scaling,
+                  const std::uint8_t * addends,
+                  Index                positions,
+                  std::uint8_t *       bytes)
+{
+  const auto [width, gains, offsets, addendGains] = scaling;
+  const Vector rounder = Splat(0x1.8p23F); // Adding it leaves the nearest integer in the low bits.
+  for (Index n = 0; n < width; n += Lanes)
+  {
+    const Vector gain = Get(gains + n);
+    const Vector offset = Get(offsets + n);
+    const Vector addendGain = Get(addendGains + n);
+    for (Index i = n; i < positions * width; i += width)
+    {
+      Vector value = hn::ConvertTo(Floats(), hn::LoadU(SumLanes(), sums + i)) * gain + offset;
+      if (addends)
+      {
+        value =
+          value + hn::ConvertTo(Floats(), hn::PromoteTo(SumLanes(), hn::LoadU(ByteLanes(), addends + i))) * addendGain;
+      }
+      const Vector rounded = hn::Min(hn::Max(value, Splat(0)), Splat(255)) + rounder;
+      hn::StoreU(
+        hn::TruncateTo(ByteLanes(), hn::BitCast(hn::RebindToUnsigned<Floats>(), rounded)), ByteLanes(), bytes + i);
+    }
+  }
+}
+
+void
+SumsToFloatsKernel(const std::int32_t * sums, const SumScaling & scaling, Index positions, float * values)
+{
+  const auto [width, gains, offsets, addendGains] = scaling;
+  for (Index first = 0; first < positions * width; first += width)
+  {
+    for (Index n = 0; n < width; n += Lanes)
+    {
+      Put(Scaled(sums + first + n, gains + n, offsets + n), values + first + n);
+    }
+  }
+}
+
+void
+ImageToBytesKernel(const float * values, Index count, std::uint8_t * __restrict bytes)
+{
+  for (Index i = 0; i < count; ++i)
+  {
+    const int rounded = static_cast<int>(values[i] * ImageByteGain + (ImageByteZero + 0.5F));
+    bytes[i] = static_cast<std::uint8_t>(std::min(std::max(rounded, 0), 255));
+  }
+}
+
+void
+RectifyKernel(const float * sums, const float * addends, Index count, float * values)
+{
+  for (Index i = 0; i < count; i += Lanes)
+  {
+    Put(hn::Max(addends ? Get(sums + i) + Get(addends + i) : Get(sums + i), Splat(0)), values + i);
+  }
+}
+
+void
+RectifyGradientKernel(const float * values, Index count, float * gradient)
+{
+  for (Index i = 0; i < count; i += Lanes)
+  {
+    Put(hn::IfThenElseZero(Get(values + i) > Splat(0), Get(gradient + i)), gradient + i);
+  }
+}
+
+void
+AddToKernel(const float * values, Index count, float * totals)
+{
+  for (Index i = 0; i < count; i += Lanes)
+  {
+    Put(Get(totals + i) + Get(values + i), totals + i);
+  }
+}
+
+void
+BlendKernel(float own, float other, const float * others, Index count, float * values)
+{
+  for (Index i = 0; i < count; i += Lanes)
+  {
+    // Idle momentum would fade into subnormal numbers, which are slow.
+    const Vector value = hn::MulAdd(Splat(own), Get(values + i), Splat(other) * Get(others + i));
+    Put(hn::IfThenZeroElse(hn::Abs(value) < Splat(1e-18F), value), values + i);
+  }
+}
+
+void
+SumRowsKernel(const float * values, Index rows, Index width, float * totals)
+{
+  for (Index n = 0; n < width; n += Lanes)
+  {
+    Vector total = Splat(0);
+    for (Index row = 0; row < rows; ++row)
+    {
+      total = total + Get(values + row * width + n);
+    }
+    Put(total, totals + n);
+  }
+}
+
+/** The bits of a float whose upper half is the nearest brain float. */
+HWY_INLINE std::uint32_t
+RoundedBits(const float * value)
+{
+  std::uint32_t bits;
+  std::memcpy(&bits, value, sizeof(bits));
+  return bits + 0x8000;
+}
+
+void
+StoreBrainFloats(const float * values, Index count, std::uint16_t * __restrict halves)
+{
+  for (Index i = 0; i < count; ++i)
+  {
+    halves[i] = static_cast<std::uint16_t>(RoundedBits(values + i) >> 16);
+  }
+}
+
+void
+StoreBrainFloatPairs(const float * first, const float * second, Index count, std::uint32_t * __restrict words)
+{
+  for (Index i = 0; i < count; ++i)
+  {
+    words[i] = RoundedBits(first + i) >> 16 | (RoundedBits(second + i) & 0xFFFF0000);
+  }
+}
+} // namespace stackseg::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stackseg
+{
+HWY_EXPORT(SumsToBytesKernel);
+HWY_EXPORT(SumsToFloatsKernel);
+HWY_EXPORT(ImageToBytesKernel);
+HWY_EXPORT(RectifyKernel);
+HWY_EXPORT(RectifyGradientKernel);
+HWY_EXPORT(AddToKernel);
+HWY_EXPORT(BlendKernel);
+HWY_EXPORT(SumRowsKernel);
+HWY_EXPORT(StoreBrainFloats);
+HWY_EXPORT(StoreBrainFloatPairs);
+
+void
+ImageToBytes(const float * values, Index count, std::uint8_t * bytes)
+{
+  HWY_DYNAMIC_DISPATCH(ImageToBytesKernel)(values, count, bytes);
+}
+
+void
+SumsToBytes(const std::int32_t * sums,
+            const SumScaling &   scaling,
+            const std::uint8_t * addends,
+            Index                positions,
+            std::uint8_t *       bytes)
+{
+  HWY_DYNAMIC_DISPATCH(SumsToBytesKernel)(sums, scaling, addends, positions, bytes);
+}
+
+void
+SumsToFloats(const std::int32_t * sums, const SumScaling & scaling, Index positions, float * values)
+{
+  HWY_DYNAMIC_DISPATCH(SumsToFloatsKernel)(sums, scaling, positions, values);
+}
+
+void
+Rectify(const float * sums, const float * addends, Index count, float * values)
+{
+  HWY_DYNAMIC_DISPATCH(RectifyKernel)(sums, addends, count, values);
+}
+
+void
+RectifyGradient(const float * values, Index count, float * gradient)
+{
+  HWY_DYNAMIC_DISPATCH(RectifyGradientKernel)(values, count, gradient);
+}
+
+void
+AddTo(const float * values, Index count, float * totals)
+{
+  HWY_DYNAMIC_DISPATCH(AddToKernel)(values, count, totals);
+}
+
+void
+Blend(float own, float other, const float * others, Index count, float * values)
+{
+  HWY_DYNAMIC_DISPATCH(BlendKernel)(own, other, others, count, values);
+}
+
+void
+SumRows(const float * values, Index rows, Index width, float * totals)
+{
+  HWY_DYNAMIC_DISPATCH(SumRowsKernel)(values, rows, width, totals);
+}
+
+void
+StoreNumbers(Word word, const float * values, Index count, void * numbers)
+{
+  if (word == Word::Float)
+  {
+    std::memcpy(numbers, values, count * sizeof(float));
+    return;
+  }
+  HWY_DYNAMIC_DISPATCH(StoreBrainFloats)(values, count, static_cast<std::uint16_t *>(numbers));
+}
+
+void
+StoreWords(Word word, const float * first, const float * second, Index count, std::uint32_t * words)
+{
+  if (word == Word::Float)
+  {
+    return StoreNumbers(word, first, count, words);
+  }
+  HWY_DYNAMIC_DISPATCH(StoreBrainFloatPairs)(first, second, count, words);
+}
+} // namespace stackseg
+#endif

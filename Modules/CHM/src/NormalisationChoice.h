@@ -1,0 +1,13 @@
+#ifndef stackseg_NormalisationChoice_h
+#define stackseg_NormalisationChoice_h
+
+#include "TrainingSet.h"
+
+namespace stackseg
+{
+/** What the options leave open follows the labels. The set's crops have not been normalised yet. */
+Normalisation
+ChooseNormalisation(const TrainingSet & set, const Classes & classes, const TrainingOptions & options, int threads);
+} // namespace stackseg
+
+#endif

@@ -1,0 +1,24 @@
+#ifndef stackseg_Quantile_h
+#define stackseg_Quantile_h
+
+#include <algorithm>
+#include <vector>
+
+namespace stackseg
+{
+/** The value that this share of the others lie below; 0 if there are none. */
+template <typename T>
+T
+Quantile(std::vector<T> values, double share)
+{
+  if (values.empty())
+  {
+    return 0;
+  }
+  const auto at = values.begin() + static_cast<std::ptrdiff_t>(share * (values.size() - 1));
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+} // namespace stackseg
+
+#endif

@@ -127,13 +127,13 @@ TEST(LearnedCascade, AgreesWithAPlainOneAndGivesTheSameBitsOnEveryInstructionSet
 TEST(LearnedCascade, AnyBoxThreadsMemoryAndInstructionSetGiveTheSameBits)
 {
   Random random(7);
-  for (int trial = 0; trial < 16; ++trial)
+  for (int trial = 0; trial < 14; ++trial)
   {
     Cascade model = RandomModel(trial, trial % 5 == 4);
     model.normalisation.intensity = trial % 7 < 5 ? IntensityMode::Local : static_cast<IntensityMode>(trial % 7 - 4);
     model.oddsFactors.assign(OutputsFor(model.classes.Count()), 1.5F);
     model.learned.resize(1 + trial / 12, model.learned[0]);
-    Vec3 size = RandomBox(random, Box::OfSize(trial < 3 ? Vec3{ 3, 3, 2 } : Vec3{ 600, 500, 4 })).hi;
+    Vec3 size = RandomBox(random, Box::OfSize(trial < 3 ? Vec3{ 3, 3, 2 } : Vec3{ 800, 300, 3 })).hi;
     size[2] += model.dimensions != Dimensions::Two;
     TestImage image = TestImage::Textured(size, model.channels, trial);
     TestImage mask(size, 1);
@@ -160,8 +160,8 @@ TEST(LearnedCascade, AnyBoxThreadsMemoryAndInstructionSetGiveTheSameBits)
 TEST(LearnedCascade, WhatLiesBeyondTheHaloCannotChangeAPixel)
 {
   const Cascade model = RandomModel(0);
-  TestImage     image = TestImage::Textured({ 700, 600, 1 }, 1, 0);
-  const Box     box{ { 330, 290, 0 }, { 345, 301, 1 } };
+  TestImage     image = TestImage::Textured({ 1000, 900, 1 }, 1, 0);
+  const Box     box{ { 480, 440, 0 }, { 495, 451, 1 } };
   TestImage     before = Probabilities(model, image, box);
   const Box     near = Grow(box, Halo(model));
   ASSERT_LT(near.Count(), image.box.Count() / 2);

@@ -9,7 +9,10 @@ import tifffile
 FOLDER = Path(__file__).parent / "models"
 
 
-@pytest.mark.parametrize("name", ["2d-v1.chm", "3d-classes-v1.chm", "paper-v1.chm", "textures-v1.pflicm"])
+@pytest.mark.parametrize(
+    "name",
+    ["2d-v1.chm", "3d-classes-v1.chm", "paper-v1.chm", "standard-v2.chm", "3d-classes-v2.chm", "textures-v1.pflicm"],
+)
 def test_a_released_model_gives_its_recorded_answers(stackseg, name):
     model = FOLDER / name
     if model.suffix == ".chm":
@@ -19,4 +22,4 @@ def test_a_released_model_gives_its_recorded_answers(stackseg, name):
     stackseg(*command, "--image", FOLDER / "image.tif")
     expected = tifffile.imread(model.with_suffix(".tif"))
     assert expected.std() > 20
-    assert np.abs(tifffile.imread("o.tif").astype(int) - expected).max() <= 1
+    assert np.abs(tifffile.imread("o.tif").astype(int) - expected).max() <= (name != "standard-v2.chm")

@@ -191,7 +191,7 @@ def test_a_damaged_or_newer_model_is_named(stackseg, model, small):
         (good[:-9], "damaged"),
         (good[:-9] + bytes([good[-9] ^ 1]) + good[-8:], "damaged"),
         (b"", "not a StackSeg model"),
-        (b"StackSeg chm 2 %d\n" % zlib.crc32(body) + body, "Use a newer StackSeg"),
+        (b"StackSeg chm 99 %d\n" % zlib.crc32(body) + body, "Use a newer StackSeg"),
     ]:
         (stackseg.folder / "bad.chm").write_bytes(content)
         assert re.search(f"bad.chm.*{cause}", stackseg.fails(*command))

@@ -241,18 +241,17 @@ private:
     {
       factors = StrokeFactors(m_Set);
     }
+    m_Cascade.oddsFactors = factors;
+    return score;
   }
-  m_Cascade.oddsFactors = factors;
-  return score;
-}
 
-const TrainingOptions & m_Options;
-const TrainingObserver  m_Observer;
-LabelSurvey             m_Survey;
-TrainingPlan            m_Plan;
-TrainingSet             m_Set;
-Cascade                 m_Cascade;
-int                     m_Stages = 0;
+  const TrainingOptions & m_Options;
+  const TrainingObserver  m_Observer;
+  LabelSurvey             m_Survey;
+  TrainingPlan            m_Plan;
+  TrainingSet             m_Set;
+  Cascade                 m_Cascade;
+  int                     m_Stages = 0;
 };
 } // namespace
 

@@ -276,34 +276,31 @@ ChooseNormalisation(const TrainingSet & set, const Classes & classes, const Trai
   const Samples samples = TakeSamples(set, threads);
   const double  stored = ScoreOfValues(samples, samples.stored, classes.Count(), background);
   const double  local = ScoreOfValues(samples, samples.local, classes.Count(), background);
-}
 
-Normalisation rules;
-rules.backgroundClass = background;
-rules.familiar = FamiliarTextures(set);
-}
-}
+  Normalisation rules;
+  rules.backgroundClass = background;
+  rules.familiar = FamiliarTextures(set);
 
-const auto middle = [&](bool ofBackground) {
-  return Quantile(ValuesOf(samples, samples.local[0], background, ofBackground), 0.5);
-};
-// Stored values are the less robust choice, so they must be clearly the better one. Or else the objects are so few
-// that the local contrast is only the noise's, and would change with their number.
-const bool sparse = std::abs(middle(false)) > 3;
-const bool calibrated =
-  (stored > 0.9 && (sparse || stored - local > std::max(0.03, 1 - stored))) || stored - local > 0.2;
-rules.chosenFromLabels = !options.intensity;
-rules.intensity = options.intensity.value_or(calibrated ? IntensityMode::Absolute : IntensityMode::Local);
-for (int channel = 0; rules.intensity == IntensityMode::Absolute && channel < set.crops[0].shape.channels; ++channel)
-{
-  rules.calibrations.push_back(Calibrate(set, samples, channel, background));
-}
+  const auto middle = [&](bool ofBackground) {
+    return Quantile(ValuesOf(samples, samples.local[0], background, ofBackground), 0.5);
+  };
+  // Stored values are the less robust choice, so they must be clearly the better one. Or else the objects are so few
+  // that the local contrast is only the noise's, and would change with their number.
+  const bool sparse = std::abs(middle(false)) > 3;
+  const bool calibrated =
+    (stored > 0.9 && (sparse || stored - local > std::max(0.03, 1 - stored))) || stored - local > 0.2;
+  rules.chosenFromLabels = !options.intensity;
+  rules.intensity = options.intensity.value_or(calibrated ? IntensityMode::Absolute : IntensityMode::Local);
+  for (int channel = 0; rules.intensity == IntensityMode::Absolute && channel < set.crops[0].shape.channels; ++channel)
+  {
+    rules.calibrations.push_back(Calibrate(set, samples, channel, background));
+  }
 
-const bool bright = std::max(stored, local) > 0.7 && middle(false) > middle(true);
-rules.constantAreas =
-  options.constantAreas.value_or(ConstantAreasAreContent(samples, classes.Count(), background) ? ConstantAreas::Content
-                                 : bright ? ConstantAreas::DarkHidden
-                                          : ConstantAreas::Hidden);
-return rules;
+  const bool bright = std::max(stored, local) > 0.7 && middle(false) > middle(true);
+  rules.constantAreas = options.constantAreas.value_or(ConstantAreasAreContent(samples, classes.Count(), background)
+                                                         ? ConstantAreas::Content
+                                                       : bright ? ConstantAreas::DarkHidden
+                                                                : ConstantAreas::Hidden);
+  return rules;
 }
 } // namespace stackseg

@@ -2,6 +2,7 @@
 #define stackseg_Quantile_h
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 namespace stackseg
@@ -15,7 +16,7 @@ Quantile(std::vector<T> values, double share)
   {
     return 0;
   }
-  const auto at = values.begin() + static_cast<std::ptrdiff_t>(share * (values.size() - 1));
+  const auto at = values.begin() + std::llround(share * (values.size() - 1));
   std::nth_element(values.begin(), at, values.end());
   return *at;
 }

@@ -476,6 +476,10 @@ TEST(CHMTrainer, SettingsArePlainPrintedAndModifyOnlyOnAChange)
   EXPECT_SETTING(trainer, GroupSize, 7, "7");
   EXPECT_SETTING(trainer, Features, "hog", "hog");
   EXPECT_SETTING(trainer, Symmetry, "mirror", "mirror");
+  EXPECT_SETTING(trainer, CellSize, 8, "8");
+  EXPECT_SETTING(trainer, Intensity, "absolute", "absolute");
+  EXPECT_SETTING(trainer, ConstantAreas, "content", "content");
+  EXPECT_SETTING(trainer, LabelKind, "strokes", "strokes");
   EXPECT_SETTING(trainer, MinimumGain, 0.25, "0.25");
   EXPECT_SETTING(trainer, Seed, 11, "11");
   EXPECT_SETTING(trainer, MemoryBudget, 12345, "12345");
@@ -486,6 +490,7 @@ TEST(CHMSegmentationFilter, SettingsArePlainPrintedAndModifyOnlyOnAChange)
   const auto filter = Filter::New();
   const auto model = RandomModel();
   EXPECT_SETTING(filter, IgnoreSpacing, true, "On");
+  EXPECT_SETTING(filter, Invert, true, "On");
   EXPECT_SETTING(filter, MemoryBudget, 12345, "12345");
   ExpectSetting(*filter, Text("Model: ", model.GetPointer()), [&] { filter->SetModel(model); });
   const auto other = Filter::New();

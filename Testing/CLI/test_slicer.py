@@ -197,7 +197,12 @@ def test_files_that_slicer_wrote(apply, shared):
     image = files / "CTChest4.nrrd"
     truth, drawn = nrrd.read(str(files / "Segmentation.seg.nrrd"))
     trained = apply(
-        "StackSegTrain", image=image, labels=files / "Segmentation.seg.nrrd", model="m.chm", unlabelled="none"
+        "StackSegTrain",
+        image=image,
+        labels=files / "Segmentation.seg.nrrd",
+        model="m.chm",
+        unlabelled="none",
+        preset="fast",
     )
     assert 0 < float(trained.returned["heldBackScore"]) <= 1
     apply("StackSegPredict", image=image, model="m.chm", labels="out.seg.nrrd", uncertainty="u.nrrd")
@@ -208,7 +213,10 @@ def test_files_that_slicer_wrote(apply, shared):
 
     overlapping = {"image": image, "labels": files / "SegmentationOverlapping.seg.nrrd", "model": "one.chm"}
     assert '"Only this segment"' in apply("StackSegTrain", succeeds=False, **overlapping).errors
-    assert apply("StackSegTrain", **overlapping, segment="right lung").returned["classes"] == "background, right lung"
+    assert (
+        apply("StackSegTrain", **overlapping, segment="right lung", preset="fast").returned["classes"]
+        == "background, right lung"
+    )
 
     apply("StackSegCluster", image=image, labels="c.seg.nrrd", membership="u.nrrd", typicality="t.nrrd")
     clusters, header = nrrd.read("c.seg.nrrd")

@@ -41,9 +41,9 @@
       <name>preset</name>
       <longflag>preset</longflag>
       <label>Effort</label>
-      <description>auto is standard, which takes seconds. fast takes one, and accurate about two minutes. paper is the far larger model of the CHM paper.</description>
-      <default>auto</default>
-      <element>auto</element>
+      <description>default is standard, which takes seconds. fast takes one, and accurate about two minutes. paper is the far larger model of the CHM paper.</description>
+      <default>default</default>
+      <element>default</element>
       <element>standard</element>
       <element>fast</element>
       <element>accurate</element>

@@ -208,7 +208,11 @@ ConstantAreasAreContent(const Samples & samples, int classes, int background)
   {
     excess[pixel.which] += pixel.constant - (pixel.which == background ? 0.75 : 0.05);
   }
-  return *std::max_element(excess.begin(), excess.end()) > 0;
+  const auto varies = [](const std::vector<double> & values) {
+    return Quantile(values, 1) - Quantile(values, 0) > 1e-12 * std::abs(Quantile(values, 1));
+  };
+  return *std::max_element(excess.begin(), excess.end()) > 0 &&
+         std::any_of(samples.stored.begin(), samples.stored.end(), varies);
 }
 
 std::vector<Texture>

@@ -188,43 +188,68 @@ ScaledImage::ReadLevelRow(const Vec3 & start, Index count, int channel, float * 
   }
 }
 
+const float *
+ScaledImage::Weights(const Box & part, bool withConstantAreas, Arena & scratch) const
+{
+  if (withConstantAreas ? !m_Raw.mask.data : !MayHide(part))
+  {
+    return nullptr;
+  }
+  const Index   width = part.Size(0);
+  float * const weights = scratch.Take(part.Count());
+  ForEachRow(part, [&](Index y, Index z) {
+    const ConstantMark * marks = withConstantAreas ? nullptr : MarksFrom({ part.lo[0], y, z });
+    float * const        row = weights + (y - part.lo[1]) * width;
+    m_Raw.mask.data ? ReadRow(m_Raw.mask, { part.lo[0], y, z }, width, 0, row) : std::fill(row, row + width, 1.0F);
+    for (Index x = 0; x < width; ++x)
+    {
+      row[x] = row[x] != 0 && (!marks || marks[x] == ConstantMark::None) ? 1 : 0;
+    }
+  });
+  return weights;
+}
+
 void
 ScaledImage::MeasureBand(const Box & band, Arena & scratch) const
 {
   // A few pixels say little of a block, unless the image has no more.
-  const Index sectionPixels = m_Raw.shape.size[0] * m_Raw.shape.size[1];
-  const auto  leastPixels = static_cast<float>(std::clamp<Index>(sectionPixels / 16, 1, 16));
-  for (const Box & part : Split(band, { 8 * LevelBlock, LevelBlock, 1 }))
+  constexpr Index Blocks = 8;
+  const Index     sectionPixels = m_Raw.shape.size[0] * m_Raw.shape.size[1];
+  const auto      leastPixels = static_cast<float>(std::clamp<Index>(sectionPixels / 16, 1, 16));
+  for (const Box & part : Split(band, { Blocks * LevelBlock, LevelBlock, 1 }))
   {
-    const Arena::Scope scope(scratch);
-    const Index        width = part.Size(0);
-    float * const      values = scratch.Take(part.Count());
-    float * const      weights = MayHide(part) ? scratch.Take(part.Count()) : nullptr;
-    for (Index y = part.lo[1]; weights && y < part.hi[1]; ++y)
-    {
-      const Vec3           start{ part.lo[0], y, part.lo[2] };
-      const ConstantMark * marks = MarksFrom(start);
-      float * const        row = weights + (y - part.lo[1]) * width;
-      m_Raw.mask.data ? ReadRow(m_Raw.mask, start, width, 0, row) : std::fill(row, row + width, 1.0F);
-      for (Index x = 0; x < width; ++x)
-      {
-        row[x] = row[x] != 0 && (!marks || marks[x] == ConstantMark::None) ? 1 : 0;
-      }
-    }
-    const Vec3 block = BlocksOf(part).lo;
+    const Arena::Scope  scope(scratch);
+    const Index         width = part.Size(0);
+    float * const       values = scratch.Take(part.Count());
+    const float * const weights = Weights(part, false, scratch);
+    const Box           blocks = BlocksOf(part);
     for (int channel = 0; channel < m_Raw.channels; ++channel)
     {
       ForEachRow(part, [&](Index y, Index z) {
         ReadLevelRow({ part.lo[0], y, z }, width, channel, values + (y - part.lo[1]) * width);
       });
-      const Levels & levels = LevelsOf(block[2], channel);
-      MeasureBlocks(values,
-                    weights,
-                    width,
-                    part.Size(1),
-                    leastPixels,
-                    levels.means.At(block[0], block[1], block[2]),
-                    levels.spreads.At(block[0], block[1], block[2]));
+      const Levels & levels = LevelsOf(part.lo[2], channel);
+      float * const  means = levels.means.At(blocks.lo[0], blocks.lo[1], blocks.lo[2]);
+      float * const  spreads = levels.spreads.At(blocks.lo[0], blocks.lo[1], blocks.lo[2]);
+      MeasureBlocks(values, weights, width, part.Size(1), leastPixels, means, spreads);
+      if (!weights || m_Raw.rules.constantAreas != ConstantAreas::DarkHidden)
+      {
+        continue;
+      }
+      // A clipped background or a saturated object hardly moves the block's mean, and counts. Padding does not.
+      const Arena::Scope        channelScope(scratch);
+      std::array<float, Blocks> wholeMeans{};
+      std::array<float, Blocks> wholeSpreads{};
+      MeasureBlocks(
+        values, Weights(part, true, scratch), width, part.Size(1), leastPixels, wholeMeans.data(), wholeSpreads.data());
+      for (Index i = 0; i < blocks.Size(0); ++i)
+      {
+        if (std::isfinite(means[i]) && std::abs(wholeMeans[i] - means[i]) <= -FarDarker * spreads[i])
+        {
+          means[i] = wholeMeans[i];
+          spreads[i] = wholeSpreads[i];
+        }
+      }
     }
   }
 }

@@ -58,6 +58,10 @@ private:
   const ConstantMark *
   MarksFrom(const Vec3 & start) const;
 
+  /** 1 for each pixel of a box that counts for the grey levels, and else 0; null if all do. */
+  const float *
+  Weights(const Box & part, bool withConstantAreas, Arena & scratch) const;
+
   void
   MeasureBand(const Box & band, Arena & scratch) const;
 

@@ -52,7 +52,6 @@ public:
         m_Training.preset,
         PresetNames(),
         "standard trains in seconds, fast in one, accurate in two minutes, and paper as in the CHM paper")
-      .Or("auto", [] {})
       .Default("standard, or fast with an option of the greedy cascade");
     table
       .AddEnum<IntensityMode>(

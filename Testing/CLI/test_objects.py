@@ -15,6 +15,7 @@ import tifffile
 from imagefiles import names
 from scipy import ndimage
 from skimage import measure
+from synthetic_em import make_stack
 
 OUTPUTS = ("--labels", "ids.tif", "--table", "t.csv", "--mesh", "m.ply", "--report", "r.html")
 
@@ -203,3 +204,56 @@ def test_the_three_mesh_formats_hold_the_same_surfaces_with_the_tables_volumes(s
         assert np.array_equal(corners, triangles_of("m.ply")[0])
         volumes = np.bincount(ids, np.linalg.det(1000 * np.float64(corners)) / 6)[1:]  # From millimetres.
         assert volumes == pytest.approx(table()["volume_um3"], rel=0.02)
+
+
+def test_a_slicer_segmentation_gets_a_segment_for_each_object(stackseg):
+    stackseg("objects", "--probability", save("p.tif", balls()), "--dimensions", 3, "--labels", "ids.seg.nrrd")
+    stackseg("measure", "--labels", "ids.seg.nrrd", "--table", "t.csv")
+    assert list(table()["name"]) == ["Object 1", "Object 2", "Object 3"]
+
+
+def discs(seed):
+    """Bright discs in touching pairs, with a dark seam between the two; and their ids."""
+    random, (y, x) = np.random.default_rng(seed), np.mgrid[:192, :192]
+    cells = np.mgrid[24:192:48, 24:192:48].reshape(2, -1).T
+    angles = random.uniform(0, np.pi, len(cells))
+    steps = 6 * np.c_[np.sin(angles), np.cos(angles)]
+    distances = np.hypot(*np.moveaxis(np.dstack([y, x])[..., None, :] - np.r_[cells + steps, cells - steps], -1, 0))
+    nearest, second = np.moveaxis(np.sort(distances)[..., :2], -1, 0)
+    ids = np.where(nearest < 12, distances.argmin(-1) + 1, 0)
+    image = np.where(ids > 0, np.where(second - nearest < 2, 120, 190), 50) + random.normal(0, 8, ids.shape)
+    return np.uint8(image), np.uint16(ids)
+
+
+def test_borders_that_were_learnt_from_ids_part_objects_without_further_options(stackseg):
+    (image, ids), (other, truth) = discs(0), discs(1)
+    files = ("--image", save("i.tif", image), "--labels", save("l.tif", ids), "--model", "m.chm")
+    stackseg("train", *files, "--foreground", "objects", "--preset", "fast")
+    stackseg("predict", "--model", "m.chm", "--image", save("o.tif", other), "--probability", "p.nrrd")
+    stackseg("convert", "p.nrrd", "p.tif")
+    result = stackseg.json("objects", "--probability", "p.tif", "--labels", "ids.tif")
+    assert result["min_size"] == pytest.approx(np.bincount(ids.ravel()).min() / 3, rel=0.1)
+    scores = stackseg.json("evaluate", "--kind", "objects", "--truth", save("t.tif", truth), "--labels", "ids.tif")
+    assert scores["object_f"] > 0.95
+    assert "to objects" in stackseg("cells", "--probability", "p.tif", "--labels", "c.tif").stderr
+
+    nrrd.write("bare.nrrd", nrrd.read("p.nrrd")[0], {"kinds": ["vector", "domain", "domain"]})
+    assert "--model" in stackseg.fails("objects", "--probability", "bare.nrrd", "--json", code=2)
+    assert stackseg.json("objects", "--probability", "bare.nrrd", "--model", "m.chm") == result
+
+
+def test_serial_sections_of_ids_teach_borders_between_sections_and_cells_follow_them(stackseg):
+    stack = make_stack(8, 128)
+    nearest = [ndimage.distance_transform_edt(each == 0, return_indices=True)[1] for each in stack.cells]
+    ids = np.uint16([each[tuple(at)] for each, at in zip(stack.cells, nearest, strict=True)])
+    image = ("--image", save("i.tif", stack.image), "--spacing", "4x4x20nm", "--model", "m.chm")
+    stackseg("train", *image, "--labels", save("l.tif", ids), "--foreground", "objects", "--preset", "fast")
+    stackseg("predict", *image, "--probability", "p.tif")
+    assert stackseg.json("info", "p.tif")["channel_values"] == [1, 2, 3]
+    assert stackseg.json("cells", "--probability", "p.tif", "--labels", "c.tif")["dimensions"] == 3
+    assert (
+        stackseg.json("evaluate", "--truth", "l.tif", "--labels", "c.tif", "--kind", "cells", "--unlabelled", 0)[
+            "rand_f"
+        ]
+        > 0.8
+    )

@@ -7,6 +7,8 @@
 #include "stackseg/ObjectLabels.h"
 #include "stackseg/Resources.h"
 
+#include "itkCHMSegmentationFilter.h"
+#include "itkCHMTrainer.h"
 #include "itkStreamingImageFilter.h"
 
 namespace stackseg::testing
@@ -208,6 +210,29 @@ TEST(ObjectParts, AnyBoxHasTheBordersThatTheWholeHas)
       ASSERT_EQ(*static_cast<const std::int32_t *>(pixels.At(x, y, z)), part);
     });
   }
+}
+
+TEST(ObjectsFromProbability, TakeTheTrainingObjectsFromTheModelUpstream)
+{
+  const auto idOf = [](Index x, Index y, Index) {
+    return InBall({ x % 32, y % 32, 0 }, { 16, 16, 0 }, 10) ? 1 + x / 32 + y / 32 * 4 : 0;
+  };
+  Random     random(6);
+  const auto image =
+    Drawn({ 128, 128, 1 }, [&](Index x, Index y, Index z) { return (idOf(x, y, z) > 0) + 0.1 * random.Normal(); });
+  const auto trainer = itk::CHMTrainer::New();
+  trainer->AddTrainingPair(image, Drawn({ 128, 128, 1 }, idOf));
+  trainer->SetPreset("fast");
+  trainer->ForegroundIsObjectsOn();
+  using Parts = itk::VectorImage<float, 3>;
+  const auto segmenter = itk::CHMSegmentationFilter<Volume, Parts>::New();
+  segmenter->SetInput(image);
+  segmenter->SetModel(trainer->GetModel());
+  const auto objects = itk::ObjectsFromProbabilityImageFilter<Parts>::New();
+  objects->SetInput(segmenter->GetOutput());
+  const std::vector<std::uint32_t> ids = Ids(objects);
+  EXPECT_EQ(objects->GetNumberOfObjects(), 16U);
+  EXPECT_EQ(ids[0], 0U);
 }
 
 TEST(ObjectsFromProbability, StreamsFollowsItsSettingsAndPrintsThem)

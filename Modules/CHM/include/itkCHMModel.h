@@ -73,6 +73,13 @@ public:
     }
   }
 
+  /** What it has learnt of the objects in its labels, as JSON; empty if nothing. */
+  std::string
+  GetTrainedObjects() const
+  {
+    return this->GetCascade().objects ? this->GetCascade().objects->ToJson() : "";
+  }
+
   /** The furthest that a pixel's result looks along x, y and z. */
   stackseg::Vec3
   GetHalo() const

@@ -5,6 +5,8 @@
 #include "itkClassifyingImageFilter.h"
 #include "stackseg/Memory.h"
 
+#include "itkMetaDataObject.h"
+
 namespace itk
 {
 /** \class CHMSegmentationFilter
@@ -115,6 +117,8 @@ protected:
       stackseg::RequireSpacing(stackseg::ShapeOf(*this->GetInput()), cascade.voxelSize, cascade.Grid().dimensions);
     }
     Superclass::GenerateOutputInformation();
+    EncapsulateMetaData(
+      this->GetOutput()->GetMetaDataDictionary(), stackseg::TrainedObjectsKey, this->GetModel()->GetTrainedObjects());
   }
 
   void

@@ -75,6 +75,12 @@ public:
   stacksegOptionMacro(ForegroundIsNonzero, bool, m_ForegroundIsNonzero);
   itkBooleanMacro(ForegroundIsNonzero);
 
+  /** Takes the labels for ids, and learns the objects' borders too, for ObjectsFromProbabilityImageFilter and
+   *  CellsFromMembranesImageFilter. The probability needs a VectorImage. It overrules both of those above. Default off.
+   */
+  stacksegOptionMacro(ForegroundIsObjects, bool, m_ForegroundIsObjects);
+  itkBooleanMacro(ForegroundIsObjects);
+
   /** Leaves this label value out. Default none. */
   stacksegOptionalMacro(UnlabelledValue, std::int64_t, m_Options.labels.unlabelled);
 
@@ -248,6 +254,7 @@ private:
 
   stackseg::TrainingOptions               m_Options;
   bool                                    m_ForegroundIsNonzero = false;
+  bool                                    m_ForegroundIsObjects = false;
   stackseg::Index                         m_MemoryBudget = stackseg::DefaultMemoryBudget();
   std::vector<Pair>                       m_Pairs;
   std::vector<stackseg::ClassifierReport> m_Reports;

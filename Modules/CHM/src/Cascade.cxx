@@ -3,6 +3,7 @@
 #include "LayerGraph.h"
 #include "LearnedJson.h"
 
+#include "stackseg/ClassOutputs.h"
 #include "stackseg/Document.h"
 #include "stackseg/Error.h"
 
@@ -101,6 +102,14 @@ ReadFormat2(const Json & json, const std::vector<float> & numbers, std::size_t &
   {
     throw Error("it has too many parts");
   }
+  if (json.contains("objects"))
+  {
+    cascade.objects = TrainedObjects::FromJson(json.at("objects").dump());
+    if (!cascade.objects || cascade.objects->Channels() != ProbabilityChannels(cascade.classes))
+    {
+      throw Error("its objects don't fit its classes");
+    }
+  }
   if (const Json & record = json.at("training"); !record.is_null())
   {
     const Json & score = record.at("held_back_f");
@@ -123,6 +132,10 @@ WriteFormat2(const Cascade & cascade, Json & json, std::vector<float> & numbers)
   for (const LearnedCascade & learned : cascade.learned)
   {
     json["learned"].push_back(WriteLearned(learned, numbers));
+  }
+  if (cascade.objects)
+  {
+    json["objects"] = Json::parse(cascade.objects->ToJson());
   }
   if (const auto & record = cascade.training)
   {

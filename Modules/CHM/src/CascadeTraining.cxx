@@ -1,5 +1,6 @@
 #include "stackseg/CascadeTraining.h"
 
+#include "ObjectTraining.h"
 #include "Continuation.h"
 #include "CropAnswers.h"
 #include "GreedyTraining.h"
@@ -265,6 +266,8 @@ TrainCascade(const std::vector<TrainingPair> & pairs,
   const TrainingObserver listener{ PartOf(observer.progress, 0, 1),
                                    observer.report ? observer.report : [](const ClassifierReport &) {},
                                    observer.notes };
-  return CascadeTrainer(pairs, options, resources, listener).Train();
+  return TrainOnObjects(pairs, options, observer.notes, [&](const auto & ofClasses, const TrainingOptions & chosen) {
+    return CascadeTrainer(ofClasses, chosen, resources, listener).Train();
+  });
 }
 } // namespace stackseg

@@ -125,9 +125,10 @@ CHMTrainer::GenerateData()
     labels[i].open = pairs[i].labels;
   }
   stackseg::TrainingOptions options = m_Options;
-  if (m_ForegroundIsNonzero)
+  if (m_ForegroundIsNonzero || m_ForegroundIsObjects)
   {
-    options.labels.SetForeground(stackseg::ForegroundKind::Nonzero);
+    options.labels.SetForeground(m_ForegroundIsObjects ? stackseg::ForegroundKind::Objects
+                                                       : stackseg::ForegroundKind::Nonzero);
   }
   const stackseg::LabelValues values(std::move(labels), options.labels, notes);
   values.RequireClasses();
@@ -150,6 +151,7 @@ CHMTrainer::PrintSelf(std::ostream & os, Indent indent) const
   print("Preset", m_Options.preset, stackseg::PresetNames());
   print("ForegroundValue", m_Options.labels.foreground);
   print("ForegroundIsNonzero", m_ForegroundIsNonzero);
+  print("ForegroundIsObjects", m_ForegroundIsObjects);
   print("UnlabelledValue", m_Options.labels.unlabelled);
   print("AllPixelsLabelled", m_Options.labels.noneUnlabelled);
   print("LabelsAsStored", m_Options.labels.asStored);

@@ -168,7 +168,11 @@ Classes::ReadRow(const PixelBuffer & labels, const Vec3 & start, Index count, st
 Message
 AdviceOnObjectIds()
 {
-  return Message(" Learn the objects against the rest with ", Option("foreground", "nonzero"), ".");
+  return Message(" Learn the objects against the rest with ",
+                 Option("foreground", "nonzero"),
+                 ", or their borders too with ",
+                 Option("foreground", "objects"),
+                 ".");
 }
 
 ScalarType

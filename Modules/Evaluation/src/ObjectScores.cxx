@@ -77,7 +77,9 @@ ScoreObjects(const ScoredImages & images, const EvaluationOptions & options)
 {
   const auto adjust = [&rules = options.rules](ObjectReading & ofTruth, ObjectReading &) {
     ofTruth.translate = [&rules](std::int64_t value) -> std::int64_t {
-      return rules.foreground ? value == *rules.foreground : value == rules.unlabelled ? 0 : value;
+      return rules.foreground && rules.foregroundKind == ForegroundKind::Value ? value == *rules.foreground
+             : value == rules.unlabelled                                       ? 0
+                                                                               : value;
     };
   };
   ObjectScores scores;

@@ -3,6 +3,9 @@
 #include "ImageIOBridge.h"
 
 #include "itkVersion.h"
+#include "stackseg/TrainedObjects.h"
+
+#include "itkMetaDataObject.h"
 
 namespace itk
 {
@@ -78,6 +81,7 @@ StackSegImageIO::ReadImageInformation()
   options.content = m_ReadAsLabels ? stackseg::Content::Labels : stackseg::Content::Image;
   m_Reader = std::make_unique<stackseg::ImageReader>(m_FileName, options);
   m_Segments = m_Reader->Info().segments;
+  EncapsulateMetaData(this->GetMetaDataDictionary(), stackseg::TrainedObjectsKey, m_Reader->Info().objects);
   stackseg::DescribeTo(m_Reader->Info(), *this);
 }
 
@@ -137,6 +141,7 @@ StackSegImageIO::Write(const void * buffer)
   if (!writer || box.lo == stackseg::Vec3{})
   {
     info.segments = m_Segments;
+    ExposeMetaData(this->GetMetaDataDictionary(), stackseg::TrainedObjectsKey, info.objects);
     writer =
       std::make_unique<stackseg::ImageWriter>(m_FileName, info, stackseg::WriteOptions{ true, m_UseCompression });
   }

@@ -218,6 +218,10 @@ public:
     {
       info.channelValues = classes.values;
     }
+    if (name == "probability" && m_Cascade->objects)
+    {
+      info.objects = m_Cascade->objects->ToJson();
+    }
     return info;
   }
 

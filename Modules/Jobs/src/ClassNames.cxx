@@ -5,6 +5,10 @@ namespace stackseg
 void
 NameClasses(Cascade & cascade, const std::vector<Segment> & segments)
 {
+  if (cascade.objects && cascade.objects->hasBorders)
+  {
+    return; // Its segments were objects, not classes.
+  }
   for (const Segment & segment : segments)
   {
     const std::uint8_t which = cascade.classes.IndexOf(segment.value);

@@ -39,6 +39,11 @@ private:
   void
   Work(JobContext & context) override
   {
+    if (LabelRules & rules = m_Evaluation.rules;
+        m_Evaluation.kind == ResultKind::Cells && rules.foregroundKind != ForegroundKind::Value)
+    {
+      rules = { {}, rules.unlabelled.value_or(0) }; // The truth holds ids, and its foreground is no membrane.
+    }
     const bool isProbability = !m_Probability.empty();
     if (!isProbability && m_Labels.empty())
     {

@@ -1,5 +1,6 @@
 #include "ObjectOutputs.h"
 #include "ProbabilityInput.h"
+#include "stackseg/Meshes.h"
 #include "stackseg/Quantities.h"
 
 #include <cmath>
@@ -105,10 +106,8 @@ private:
       probability->Release();
       if (labels != nullptr)
       {
-        // ImageJ and ITK's label maps take 16 bits, and not always 32.
-        const ScalarType type =
-          CanHold(ScalarType::UInt16, found.objects.count) ? ScalarType::UInt16 : ScalarType::UInt32;
-        WriteIds(found.objects, info.Like(type), *labels, i, context.budget, PartOf(part, 0.7, 0.85));
+        WriteIds(
+          found.objects, DescribeIds(info, found.objects.count), *labels, i, context.budget, PartOf(part, 0.7, 0.85));
       }
       const Backdrop backdrop{ probability.get(), ChannelFor(m_Objects).channel };
       outputs.Add(
@@ -132,6 +131,19 @@ private:
                            " sets another limit.");
     }
     outputs.Finish("Objects in " + m_Probability.input.image.string());
+  }
+
+  ImageInfo
+  DescribeIds(const ImageInfo & probability, RegionId count) const
+  {
+    // ImageJ and ITK's label maps take 16 bits, and not always 32.
+    ImageInfo info = probability.Like(CanHold(ScalarType::UInt16, count) ? ScalarType::UInt16 : ScalarType::UInt32);
+    for (RegionId id = 1; id <= count && IsSegmentationName(m_Labels); ++id)
+    {
+      const auto [red, green, blue] = ColourOfId(id);
+      info.segments.push_back({ id, Text("Object ", id), Triple{ red / 255.0, green / 255.0, blue / 255.0 } });
+    }
+    return info;
   }
 
   FoundObjects

@@ -28,6 +28,7 @@ ProbabilityInput::Open(const JobContext & context)
     {
       throw Error(model.string(), " holds clusters, and knows of no objects. Leave out ", Option("model"), ".");
     }
+    m_OfModel = cascade->objects;
     m_ModelChannels = cascade->classes.values;
   }
   return context.storage.OpenImages(input);

@@ -24,9 +24,12 @@ void
 AddLabelOptions(OptionTable & table, LabelRules & rules)
 {
   table
-    .Add(
-      "foreground", rules.foreground, "Take this label value against all others; with nonzero, all objects against 0")
+    .Add("foreground",
+         rules.foreground,
+         "Take this label value against all others; with nonzero, all objects against 0; with objects, "
+         "training learns their borders too")
     .Or("nonzero", [&rules] { rules.SetForeground(ForegroundKind::Nonzero); })
+    .Or("objects", [&rules] { rules.SetForeground(ForegroundKind::Objects); })
     .Default("each is a class");
   table.Add("unlabelled", rules.unlabelled, "Leave out pixels of this label value; with none, 0 is a class")
     .Or("none", [&rules] { rules.noneUnlabelled = true; });

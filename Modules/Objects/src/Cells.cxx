@@ -17,12 +17,16 @@ constexpr double MostSmoothing = 32;
  *  threshold goes this share of its way to 1. */
 constexpr double RiseWithSectionBorders = 0.25;
 
-/** Warns if nearly everything between the membranes is one cell, as the background of separate objects is. */
+/** Warns if nearly everything between the membranes is one cell, as the background of separate objects is, or if a
+ *  model of ids leaves most of the image as background. */
 void
-WarnOfSeparateObjects(const ImageRegions & found, const ImageShape & shape, int dimensions, const Notifier & notes)
+WarnOfSeparateObjects(const ImageRegions & found,
+                      const ImageShape &   shape,
+                      const TerrainRule &  rule,
+                      const Notifier &     notes)
 {
   const Index voxels = Box::OfSize(shape.size).Count();
-  const Index unit = dimensions == 3 ? voxels : voxels / shape.size[2];
+  const Index unit = rule.grid.dimensions == 3 ? voxels : voxels / shape.size[2];
   Index       inCells = 0;
   Index       inBackground = 0;
   for (const Region & region : found.regions)
@@ -30,7 +34,14 @@ WarnOfSeparateObjects(const ImageRegions & found, const ImageShape & shape, int 
     inCells += region.size;
     inBackground += 2 * region.size > unit ? region.size : 0;
   }
-  if (found.highest > MembraneLevel && 100 * inBackground > 95 * inCells)
+  if (rule.channel.HasBorders() && rule.channel.channel > 0 && 5 * inCells < 2 * voxels)
+  {
+    notes.Warn(
+      "Most of ",
+      shape.name,
+      " is background, which cells shares out among the objects. To keep it, give the probability to objects.");
+  }
+  else if (found.highest > MembraneLevel && 100 * inBackground > 95 * inCells)
   {
     notes.Warn("Nearly all of ",
                shape.name,
@@ -90,7 +101,7 @@ FindCells(PixelSource & probability, PixelSource * mask, const CellOptions & opt
   {
     RequireFullScale(double{ found.highest } * FullScale(shape.type), shape.type, shape.name);
   }
-  WarnOfSeparateObjects(found, shape, rule.grid.dimensions, options.notes);
+  WarnOfSeparateObjects(found, shape, rule, options.notes);
   if (dimensions == 3 && !isVolume)
   {
     found.Reduce(LinkSections(found, false));

@@ -174,14 +174,18 @@ FindWith(const ProbabilityChannel & channel,
   }
   const JoinRule joining = ChooseJoining(rule, radius, rule.grid.dimensions == dimensions ? minSize : std::nullopt);
   ImageRegions found = FindRegions(rule, joining, probability, mask, options.threads, options.memory, options.progress);
-  if (!options.trained && channel.top == 0)
+  const double highest = std::round(double{ found.highest } * FullScale(shape.type));
+  if (!options.trained && channel.top == 0 && highest != 1)
   {
-    const double highest = double{ found.highest } * FullScale(shape.type);
-    if (shape.type < ScalarType::Float32 && std::round(highest) == 1)
-    {
-      return FindWith({ channel.channel, 1, 1 }, probability, mask, options); // A mask of 0 and 1.
-    }
     RequireFullScale(highest, shape.type, shape.name);
+  }
+  else if (!options.trained && channel.top == 0 && shape.type < ScalarType::Float32 && shape.channels == 1)
+  {
+    options.notes.Inform(shape.name,
+                         " holds nothing above 1, so it is taken as a mask. If it is a probability from 0 to ",
+                         FullScale(shape.type),
+                         ", it has no objects.");
+    return FindWith({ channel.channel, 1, 1 }, probability, mask, options);
   }
   if (dimensions > rule.grid.dimensions)
   {

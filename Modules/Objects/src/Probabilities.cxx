@@ -91,8 +91,14 @@ ForegroundChannel(const ImageShape &                shape,
   }
   if (!foreground)
   {
-    throw UsageError(
-      shape.name, " has ", shape.channels, " channels. Say with ", Option("foreground"), " which class to take.");
+    throw UsageError(shape.name,
+                     " has ",
+                     shape.channels,
+                     " channels. Say with ",
+                     Option("foreground"),
+                     " which class to take, or, if it was trained on ids, give the ",
+                     Option("model"),
+                     ".");
   }
   if (static_cast<int>(channelValues.size()) != shape.channels)
   {

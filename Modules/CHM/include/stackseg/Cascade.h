@@ -5,6 +5,7 @@
 #include "stackseg/Labels.h"
 #include "stackseg/LearnedCascade.h"
 #include "stackseg/Network.h"
+#include "stackseg/TrainedObjects.h"
 #include "stackseg/Normalisation.h"
 
 namespace stackseg
@@ -131,6 +132,9 @@ struct Cascade
 
   /** Unknown for format 1. */
   std::optional<TrainingRecord> training;
+
+  /** Of a model of one foreground, or of ids. */
+  std::optional<TrainedObjects> objects;
 
   bool
   IsTrained() const

@@ -195,6 +195,13 @@ def test_object_ids_stop_training_with_advice_that_works(stackseg):
     assert (tifffile.imread("out.tif") == 255 * (ids > 0)).mean() > 0.99
 
 
+def test_a_sliver_among_a_few_objects_does_not_make_them_classes(stackseg):
+    ids = np.kron(np.uint8([[1, 2, 3], [4, 0, 0]]), np.pad(np.ones((14, 14), np.uint8), 9))
+    ids[40:60, 70:90] = 5 * np.eye(20, dtype=np.uint8)
+    pair = ("--image", save("image.png", picture(np.uint8(ids > 0))), "--labels", save("ids.png", ids))
+    assert "object ids" in stackseg.fails("train", *pair, "--unlabelled", "none", "--model", "m.chm")
+
+
 def test_a_mask_for_each_class(stackseg):
     labels = blobs(0, 3)
     image = ("--image", save("image.png", picture(labels)))

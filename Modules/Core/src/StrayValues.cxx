@@ -132,7 +132,8 @@ LabelValues::MergeStrayValues(const Notifier & notes)
 void
 LabelValues::RequireClasses() const
 {
-  // One object fills much of the box around it. Two of a class, in different places, don't.
+  // One object fills much of the box around it. Two of a class, in different places, don't; nor does the
+  // odd object that others hide, so a quarter of the values may fail this.
   constexpr Index LeastObjects = 4;
   Index           compact = 0;
   Index           scattered = 0;
@@ -153,7 +154,7 @@ LabelValues::RequireClasses() const
     mostInOneFile = std::max(mostInOneFile, static_cast<Index>(tally.entries.size()) - 1);
   }
   if (!m_Rules.foreground && !m_Rules.asStored && m_Rules.unlabelled != 0 && mostInOneFile >= LeastObjects &&
-      compact > 4 * scattered)
+      compact >= 3 * scattered)
   {
     throw Error(NameOfAll(),
                 " has one object for each value, so the values look like object ids rather than classes.",

@@ -77,6 +77,13 @@ struct RandomBatch
           for (int output = 0; output < shape.outputs; ++output)
           {
             const double target = *example.targets.At((cell * shape.outputs + output) * pixels + k % pixels);
+            for (int unit = 0; unit < LdnnUnits; ++unit)
+            {
+              const Index  index = (output * LdnnUnits + unit) * layers[i].pixels + (level > 0 ? 0 : k % pixels);
+              const double sum = maps[i].At(cell % Side >> level, cell / Side >> level, index);
+              loss += (level > 0 ? Backpropagation::CoarseLossFactor : 1) * *example.weights.At(k) * ExcessCost / 2 *
+                      std::pow(std::max(std::abs(sum) - LargestFreeSum, 0.0), 2);
+            }
             const double rest = shape.outputs == 1 ? (1 - target) * std::log(1 - p[0]) : 0;
             loss +=
               (level > 0 ? Backpropagation::CoarseLossFactor : 1) * *example.weights.At(k) *
@@ -215,6 +222,21 @@ TEST(Backpropagation, EveryInstructionSetAndPrecisionGivesNearlyOneGradient)
       }
     }
   });
+}
+
+TEST(AnswerGradient, DrawsBackSumsThatAreRightButHuge)
+{
+  Layer layer{};
+  layer.sums = 16;
+  const std::array<float, 32> sums{ 500, 500, -500, 3 };
+  const float                 one = 1;
+  const DiceTerm              dice;
+  std::array<float, 32>       gradient{};
+  Overlap                     overlap;
+  AnswerGradient(layer, 1, sums.data(), 1, { &one, &one, &dice, 1 }, gradient.data(), &overlap);
+  EXPECT_NEAR(gradient[0], 490 * ExcessCost, 1e-5);
+  EXPECT_NEAR(gradient[2], -490 * ExcessCost, 1e-5);
+  EXPECT_NEAR(gradient[3], 0, 1e-5);
 }
 
 TEST(Muon, StepsAgainstTheGradientWithSingularValuesNearOne)

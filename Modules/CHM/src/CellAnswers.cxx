@@ -145,8 +145,10 @@ GradientWith(D                d,
         STACKSEG_UNROLL
         for (int unit = 0; unit < LdnnUnits; ++unit)
         {
+          const auto sum = hn::LoadU(d, sums + first + unit * pixels);
+          const auto excess = sum - hn::Min(hn::Max(sum, hn::Set(d, -LargestFreeSum)), hn::Set(d, LargestFreeSum));
+          const auto value = ofLogOdds * ldnn.Slope(unit) + weight * hn::Set(d, loss.factor * ExcessCost) * excess;
           // What is this small would only become a subnormal number further on, which is slow.
-          const auto value = ofLogOdds * ldnn.Slope(unit);
           hn::StoreU(
             hn::IfThenZeroElse(hn::Abs(value) < hn::Set(d, 1e-12F), value), d, gradient + first + unit * pixels);
         }

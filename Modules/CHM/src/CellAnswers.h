@@ -28,6 +28,11 @@ struct DiceTerm
   float slope = 0;
 };
 
+/** A sum beyond this size costs ExcessCost / 2 times the square of its excess. Otherwise, where the classes part
+ *  cleanly, descent would go on raising all features until training broke down. */
+constexpr float LargestFreeSum = 10;
+constexpr float ExcessCost = 0.0005F;
+
 struct CellLoss
 {
   const float *    targets;

@@ -18,6 +18,9 @@ constexpr float ContrastFloor = 1.0F / 8;
 constexpr Vec3 MedianReach{ LevelRadius, LevelRadius, 0 };
 constexpr Vec3 BothReach{ 2 * LevelRadius, 2 * LevelRadius, 0 };
 
+/** It changes the first by at most this share of the contrast. More would be another material's doing. */
+constexpr float MostEvenedOut = 0.3F;
+
 /** In normalised values: a rim's pixel that lies further out is blended, and a constant area is padding. */
 constexpr float BlendedBeyond = 2.5F;
 constexpr float FarDarker = -3;
@@ -284,12 +287,18 @@ ScaledImage::TakeSecondMedians(const Box & nodes, Arena & scratch) const
   {
     const Levels & levels = LevelsOf(nodes.lo[2], channel);
     ForEachRow(nodes, [&](Index y, Index z) {
-      for (const auto & [from, to] :
-           { std::pair{ levels.nearLevels, levels.levels }, { levels.nearContrasts, levels.contrasts } })
+      const float * const nearLevels = levels.nearLevels.At(nodes.lo[0], y, z);
+      const float * const nearContrasts = levels.nearContrasts.At(nodes.lo[0], y, z);
+      float * const       level = levels.levels.At(nodes.lo[0], y, z);
+      float * const       contrast = levels.contrasts.At(nodes.lo[0], y, z);
+      WindowMedians(nearLevels, levels.nearLevels.rowStride, count, level, unused);
+      WindowMedians(nearContrasts, levels.nearContrasts.rowStride, count, contrast, unused);
+      for (Index x = 0; x < count; ++x)
       {
-        float * const row = to.At(nodes.lo[0], y, z);
-        WindowMedians(from.At(nodes.lo[0], y, z), from.rowStride, count, row, unused);
-        std::replace(row, row + count, HUGE_VALF, 0.0F); // There is no tissue in reach.
+        const bool  tissue = std::isfinite(nearLevels[x]);
+        const float leeway = MostEvenedOut * nearContrasts[x];
+        level[x] = tissue ? std::clamp(level[x], nearLevels[x] - leeway, nearLevels[x] + leeway) : 0;
+        contrast[x] = tissue ? std::clamp(contrast[x], nearContrasts[x] - leeway, nearContrasts[x] + leeway) : 0;
       }
     });
   }

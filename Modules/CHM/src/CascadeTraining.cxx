@@ -35,9 +35,9 @@ struct TrainingPlan
     const Preset preset = options.ChosenPreset();
     learns = preset == Preset::Standard || preset == Preset::Accurate || survey.from;
 
-    // In a volume, the greedy cascade's 3D features see what the learned ones miss.
-    const bool volume = survey.dimensions == Dimensions::Three && !survey.strokes;
-    keepsGreedy = !survey.from && (preset != Preset::Standard || volume);
+    // The greedy cascade's 3D features see thin sheets that lie between the sections, and learned ones hardly do.
+    const bool sheets = survey.dimensions == Dimensions::Three && !survey.strokes && HasThinObjects(survey);
+    keepsGreedy = !survey.from && (preset != Preset::Standard || sheets);
     if (keepsGreedy || (survey.strokes && !survey.fromTeaches))
     {
       greedy = MakeRecipe(options, survey);

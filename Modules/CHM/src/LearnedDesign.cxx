@@ -60,16 +60,21 @@ WorkFor(Preset preset, const LabelSurvey & survey, const LearnedShape & shape, b
   {
     return preset == Preset::Accurate ? 15 * work : work / 6;
   }
-  // A step shows few wide objects, and the smallest cells cover few pixels. Strokes have little more to teach, and in
-  // a volume the greedy cascade takes a part of the time.
-  const bool   shared = survey.dimensions == Dimensions::Three && shape.cellSize > 2;
-  const double forObjects = continued                                        ? 0.6
-                            : survey.strokes || shared                       ? 1.15
-                            : survey.objectWidth > 16 || shape.cellSize == 2 ? 1.75
-                                                                             : 1;
+  // A step shows few wide objects, and the smallest cells cover few pixels. Strokes have little more to teach.
+  const double forObjects = continued                 ? 0.6
+                            : survey.strokes          ? 1.15
+                            : shape.cellSize == 2     ? 2.2
+                            : survey.objectWidth > 16 ? 1.75
+                                                      : 1;
   return work * forObjects * (survey.classes.Count() > 2 ? 1.6 : 1);
 }
 } // namespace
+
+bool
+HasThinObjects(const LabelSurvey & survey)
+{
+  return survey.finestWidth < ThinWidth;
+}
 
 LearnedDesign
 DesignLearned(const TrainingOptions & options, const LabelSurvey & survey)

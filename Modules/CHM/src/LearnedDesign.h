@@ -23,6 +23,10 @@ struct LearnedDesign
   float  taughtWeight = 0.02F;
 };
 
+/** Whether some class is only a few pixels wide. */
+bool
+HasThinObjects(const LabelSurvey & survey);
+
 /** For `standard` or `accurate`, fitted to the size of the labelled objects and the amount of labels. */
 LearnedDesign
 DesignLearned(const TrainingOptions & options, const LabelSurvey & survey);

@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 import subprocess
@@ -19,6 +20,16 @@ def stripes(shape, seed=0):
     truth = np.broadcast_to(1 + 3 * x // shape[-1], shape)
     image = np.choose(truth - 1, [100 + 20 * noise, 110 + 25 * np.sin(x) + 8 * noise, 120 + 6 * noise])
     return image.clip(0, 255).astype(np.uint8), truth
+
+
+def phases(shape, shading=0.2, seed=0):
+    """Three grey levels under noise and uneven lighting, and each pixel's cluster."""
+    z, y, x = np.ogrid[: (1, *shape)[-3], : shape[-2], : shape[-1]]
+    truth = 1 + np.argmax([np.sin(x / 7 + z / 9 + k) * np.sin(y / 8 + 2 * k + seed) for k in range(3)], 0).reshape(
+        shape
+    )
+    lit = (40 + 45 * truth) * np.linspace(1 - shading, 1 + shading, shape[-1])
+    return (lit + np.random.default_rng(seed).normal(0, 12, shape)).clip(0, 255).astype(np.uint8), truth
 
 
 @pytest.fixture
@@ -114,9 +125,10 @@ def test_only_a_stated_near_isotropic_stack_is_a_volume(stackseg):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="peak memory is measured as Linux counts it")
+@pytest.mark.parametrize("draw", [stripes, phases])
 @pytest.mark.parametrize("shape, options", [((1500, 3000), ()), ((80, 200, 330), ("--dimensions", 3))])
-def test_the_least_memory_that_it_asks_for_holds_and_changes_nothing(stackseg, shape, options):
-    tifffile.imwrite("big.tif", stripes(shape)[0])
+def test_the_least_memory_that_it_asks_for_holds_and_changes_nothing(stackseg, draw, shape, options):
+    tifffile.imwrite("big.tif", draw(shape)[0])
     command = ("cluster", "--image", "big.tif", "--clusters", 3, "--type", "float32", *options)
     stackseg(*command, "--membership", "ample.nrrd", "--threads", 1)
     megabytes = 20
@@ -141,6 +153,7 @@ def test_the_least_memory_that_it_asks_for_holds_and_changes_nothing(stackseg, s
         (("--clusters", 3, "-m", 1), "above 1"),
         (("--clusters", 3, "-q", "nan"), "above 1"),
         (("--clusters", 3, "--features", "wavelets"), "no feature called"),
+        (("--clusters", 3, "--look-for", "textures", "--smoothing", 2), "for phases"),
         (("--clusters", 3, "--model", "fit.pflicm"), "excludes"),
     ],
 )
@@ -163,14 +176,56 @@ def test_the_example_pipeline_agrees_with_the_command(stackseg, truth):
     assert np.sort(pairs)[-3:].sum() > 0.99 * labels.size
 
 
-def test_padding_is_pointed_out_and_a_mask_removes_it(stackseg, truth):
+def test_padding_takes_no_cluster_unless_asked_to(stackseg, truth):
     margins = ((0, 90), (60, 0))
     tifffile.imwrite("padded.tif", np.pad(tifffile.imread("image.tif"), margins))
     tifffile.imwrite("mask.tif", np.pad(np.ones(truth.shape, np.uint8), margins))
-    assert "--mask" in stackseg("cluster", "--image", "padded.tif", "--clusters", 3, "--labels", "out.tif").stderr
-    assert (
-        cluster(stackseg, "--clusters", 3, "--mask", "mask.tif", image="padded.tif") == np.pad(truth, margins)
-    ).mean() > 0.98
+    assert "--padding none" in stackseg("cluster", "--image", "padded.tif", "--clusters", 3, "--labels", "o.tif").stderr
+    for options in ((), ("--mask", "mask.tif"), ("--mask", "mask.tif", "--padding", "none")):
+        labels = cluster(stackseg, "--clusters", 3, *options, image="padded.tif")
+        assert (labels == np.pad(truth, margins)).mean() > 0.98
+    assert cluster(stackseg, "--clusters", 3, "--padding", "none", image="padded.tif").all()
+
+
+def test_it_says_what_it_looks_for_how_well_that_went_and_each_share(stackseg, truth):
+    image, real = phases((200, 300))
+    tifffile.imwrite("phases.tif", image)
+    for name, kind, expected in (("phases.tif", "phases", real), ("image.tif", "textures", truth)):
+        run = stackseg("cluster", "--image", name, "--clusters", 3, "--labels", f"{kind}-out.tif", "--report", kind)
+        labels, report = tifffile.imread(f"{kind}-out.tif"), json.loads(Path(kind).read_text())
+        assert (labels == expected).mean() > 0.96
+        assert f"Looking for {kind}" in run.stderr and report["look_for"] == kind
+        assert "well separated" in report["verdict"] and report["verdict"] in run.stdout
+        shares = np.bincount(labels.ravel())[1:] / labels.size
+        np.testing.assert_allclose(report["shares"], shares)
+        assert re.findall(r"cluster \d +([\d.]+) %", run.stdout) == [f"{100 * share:.2f}" for share in shares]
+    forced = stackseg.json("cluster", "--image", "phases.tif", "--clusters", 3, "--look-for", "textures")
+    assert forced["look_for"] == "textures" and "--look-for phases" in forced["verdict"]
+
+
+def test_measure_takes_the_clusters(stackseg):
+    tifffile.imwrite("image.tif", phases((150, 160))[0])
+    labels = cluster(stackseg, "--clusters", 3)
+    stackseg("measure", "--labels", "labels.tif", "--image", "image.tif", "--table", "phases.csv")
+    rows = csv.DictReader(Path("phases.csv").read_text(encoding="utf-8-sig").splitlines())
+    classes, voxels = np.array([(int(row["class"]), int(row["voxels"])) for row in rows]).T
+    np.testing.assert_array_equal(np.bincount(classes, voxels), np.bincount(labels.ravel()))
+
+
+def test_a_saved_fit_of_phases_serves_a_folder_whose_images_are_lit_differently(stackseg):
+    Path("sample").mkdir()
+    truths = {}
+    for seed, shading in enumerate((0.2, -0.2, 0)):
+        image, truths[seed] = phases((150, 160 + seed), shading, seed)
+        tifffile.imwrite(f"sample/{seed}.tif", image)
+    command = ("cluster", "--image", "sample", "--folder", "images")
+    stackseg(*command, "--clusters", 3, "--labels", "fitted", "--save-model", "fit.pflicm")
+    assert len(stackseg.json(*command, "--model", "fit.pflicm", "--labels", "applied")["shares"]) == 3
+    assert stackseg.json("info", "fit.pflicm")["look_for"] == "phases"
+    for seed, truth in truths.items():
+        labels = tifffile.imread(f"fitted/{seed}.tif")
+        np.testing.assert_array_equal(tifffile.imread(f"applied/{seed}.tif"), labels)
+        assert (labels == truth).mean() > 0.96
 
 
 def test_predict_applies_a_fit_under_the_rule_for_voxel_size_that_all_models_have(stackseg):

@@ -11,7 +11,16 @@ FOLDER = Path(__file__).parent / "models"
 
 @pytest.mark.parametrize(
     "name",
-    ["2d-v1.chm", "3d-classes-v1.chm", "paper-v1.chm", "standard-v2.chm", "3d-classes-v2.chm", "textures-v1.pflicm"],
+    [
+        "2d-v1.chm",
+        "3d-classes-v1.chm",
+        "paper-v1.chm",
+        "standard-v2.chm",
+        "3d-classes-v2.chm",
+        "textures-v1.pflicm",
+        "textures-v2.pflicm",
+        "phases-v2.pflicm",
+    ],
 )
 def test_a_released_model_gives_its_recorded_answers(stackseg, name):
     model = FOLDER / name

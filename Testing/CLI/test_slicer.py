@@ -164,8 +164,9 @@ def test_modules_give_what_the_command_gives(apply, scene, stackseg):
         "own.chm",
     )
     assert Path("m.chm").read_bytes() == Path("own.chm").read_bytes()
+    returned = apply("StackSegCluster", image="volume.nrrd", clusters=2, labels="c.seg.nrrd").returned
     assert (
-        apply("StackSegCluster", image="volume.nrrd", clusters=2, labels="c.seg.nrrd").returned["clustersFound"] == "2"
+        returned["clustersFound"] == "2" and "separated" in returned["verdict"] and returned["shares"].count("%") == 2
     )
     stackseg("cluster", "--image", "volume.nrrd", "--clusters", "2", "--labels", "own.seg.nrrd")
     assert Path("c.seg.nrrd").read_bytes() == Path("own.seg.nrrd").read_bytes()

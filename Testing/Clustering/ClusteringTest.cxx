@@ -16,22 +16,6 @@ namespace
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
-void
-ExpectSound(const Maps & maps)
-{
-  ForEachSite(Box::OfSize(maps.labels.size), [&](const Vec3 & at) {
-    double sum = 0;
-    for (int c = 0; c < maps.membership.channels; ++c)
-    {
-      const float t = maps.typicality.At(at, c);
-      ASSERT_TRUE(t >= 0 && t <= 1);
-      ASSERT_EQ(maps.product.At(at, c), maps.membership.At(at, c) * t);
-      sum += maps.membership.At(at, c);
-    }
-    ASSERT_NEAR(sum, maps.labels.At(at) > 0 ? 1 : 0, 1e-5);
-  });
-}
-
 TEST(Clustering, FindsTheNumberOfTexturesAndTheirRegions)
 {
   for (const Vec3 & size : { Vec3{ 320, 288, 1 }, Vec3{ 99, 90, 27 } })
@@ -73,7 +57,7 @@ TEST(Clustering, ResultsDoNotDependOnRegionsThreadsOrMemory)
     settings.cmeans.maxIterations = 20;
     ClusterFit fit = FitClusters(input, settings, {});
     EXPECT_EQ(FitClusters(input, settings, { 3, 100 * MiB }).model.Encode(), fit.model.Encode());
-    const Maps whole = Apply(fit.model, input, std::move(fit.grains));
+    const Maps whole = Apply(fit.model, input, std::move(fit.prepared));
     ExpectSound(whole);
 
     Random           random(1);
@@ -118,6 +102,22 @@ TEST(Clustering, SuperpixelsFollowAnEdgeThatCutsTheGrid)
   EXPECT_NEAR(labelOf.size(), 256, 16);
 }
 
+TEST(Clustering, RefinedBordersFollowAnEdgeToThePixel)
+{
+  for (const Vec3 & size : { Vec3{ 256, 256, 1 }, Vec3{ 72, 72, 45 } })
+  {
+    const Picture      truth = Draw(size, [&](const Vec3 & at) {
+      return std::hypot(at[0] - 0.52 * size[0], at[1] - 0.47 * size[1], at[2] - 0.5 * size[2]) < 0.37 * size[0];
+    });
+    const ClusterInput input{ nullptr, truth.Source(), nullptr };
+    ClusterSettings    settings = SettingsFor(2);
+    settings.dimensions = size[2] > 1 ? 3 : 2;
+    const double refined = 1 - Agreement(Segment(input, settings).labels, truth);
+    settings.refineBorders = false;
+    EXPECT_LT(refined, 0.4 * (1 - Agreement(Segment(input, settings).labels, truth))) << Describe(size);
+  }
+}
+
 TEST(Clustering, ASmallBrightTargetIsTypicalOfNoCluster)
 {
   for (int trial = 0; trial < 24; ++trial)
@@ -130,7 +130,7 @@ TEST(Clustering, ASmallBrightTargetIsTypicalOfNoCluster)
     const Picture image = Textured(Wedges({ width, width, 1 }, textures), trial);
     ForEachSite(Grow({ target, target }, { radius, radius, 0 }).Section(0),
                 [&](const Vec3 & at) { image.At(at) = 255; });
-    const Maps maps = Segment(ImageInput(image), SettingsFor(clusters));
+    const Maps maps = Segment(ImageInput(image), SettingsFor(clusters, LookFor::Textures));
     const auto best = [&](const Vec3 & at) {
       return *std::max_element(&maps.typicality.At(at), &maps.typicality.At(at) + clusters);
     };
@@ -289,7 +289,7 @@ TEST(Clustering, AFitWhoseNumbersDoNotMatchItsHeaderIsRefused)
   DecodeDocument(FitClusters(ImageInput(image), SettingsFor(2), {}).model.Encode(),
                  "a fit",
                  "pflicm",
-                 1,
+                 2,
                  [&](const Document & read) { document = read; });
   document.numbers.pop_back();
   EXPECT_THAT([&] { ClusterModel::Decode(EncodeDocument(document), "a fit"); },

@@ -109,6 +109,19 @@ TEST_F(Filters, PFLICMStreamsAndEqualsTheEngine)
   EXPECT_EQ(pflicm->GetCentres().size(), 3U);
 }
 
+TEST_F(Filters, PFLICMStreamsShadedAndPaddedPhasesAndEqualsTheEngine)
+{
+  const Picture phases = Phases(Blobs(truth.size, 3, 8), 0.4, 0.2);
+  ForEachSite(Box::OfSize({ 40, 243, 1 }), [&](const Vec3 & at) { phases.At(at) = -500; });
+  const auto pflicm = PFLICM::New();
+  pflicm->SetInput(ToImage(phases));
+  pflicm->SetNumberOfClusters(3);
+  const Maps expected = Segment(ImageInput(phases), SettingsFor(3));
+  EXPECT_TRUE(Streamed(pflicm->GetMembershipOutput()).values == expected.membership.values);
+  EXPECT_EQ(pflicm->GetFit().report.lookFor, LookFor::Phases);
+  EXPECT_EQ(expected.labels.At({ 20, 100, 0 }), 0);
+}
+
 TEST_F(Filters, PFLICMFitsAgainWhenItsInputChangesUnlessAModelIsGiven)
 {
   const auto pflicm = PFLICM::New();
@@ -188,6 +201,11 @@ TEST(ClusteringFilters, SettingsArePlainPrintedAndModifyOnlyOnAChange)
   const auto pflicm = PFLICM::New();
   EXPECT_SETTING(pflicm, NumberOfClusters, 5, "5");
   EXPECT_SETTING(pflicm, MaximumNumberOfClusters, 9, "9");
+  EXPECT_SETTING(pflicm, LookFor, "phases", "phases");
+  EXPECT_SETTING(pflicm, Padding, "none", "none");
+  EXPECT_SETTING(pflicm, Smoothing, 1.5, "1.5");
+  EXPECT_SETTING(pflicm, CorrectShading, false, "Off");
+  EXPECT_SETTING(pflicm, RefineBorders, false, "Off");
   EXPECT_SETTING(pflicm, Method, "fcm", "fcm");
   EXPECT_SETTING(pflicm, Selection, "xb", "xb");
   EXPECT_SETTING(pflicm, GridSearchIndex, "vxb", "vxb");

@@ -4,6 +4,8 @@
 #include "stackseg/ClusterFit.h"
 #include "stackseg/ClusterSegmenter.h"
 
+#include <gtest/gtest.h>
+
 #include <cmath>
 #include <numeric>
 
@@ -70,6 +72,39 @@ Textured(const Picture & regions, std::uint64_t seed = 1)
   });
 }
 
+/** Rounded regions about three times `width` across, numbered from 0, of which each kind touches every other. */
+inline Picture
+Blobs(const Vec3 & size, int count, double width, std::uint64_t seed = 1)
+{
+  Random                             random(seed);
+  std::vector<std::array<double, 4>> waves(6 * count);
+  for (auto & wave : waves)
+  {
+    wave = { random.Normal() / width, random.Normal() / width, random.Normal() / width, random.Uniform(0, 6.3) };
+  }
+  return Draw(size, [&](const Vec3 & at) {
+    std::array<float, 6> heights{};
+    for (std::size_t i = 0; i < waves.size(); ++i)
+    {
+      const auto & [x, y, z, phase] = waves[i];
+      heights[i % count] += std::sin(static_cast<float>(0.7 * (x * at[0] + y * at[1] + z * at[2]) + phase));
+    }
+    return std::max_element(heights.begin(), heights.begin() + count) - heights.begin();
+  });
+}
+
+/** Grey levels 100, 150, ... with noise as a share of that contrast, under lighting that varies by ± `shading`. */
+inline Picture
+Phases(const Picture & regions, double noise, double shading = 0, std::uint64_t seed = 1)
+{
+  Random random(seed);
+  return Draw(regions.size, [&](const Vec3 & at) {
+    const double lighting =
+      1 + shading * (0.8 * std::cos(3.14 * at[0] / regions.size[0]) + 0.2 * std::cos(3.14 * at[1] / regions.size[1]));
+    return (100 + 50 * regions.At(at)) * lighting + 50 * noise * random.Normal();
+  });
+}
+
 struct Maps
 {
   Picture labels;
@@ -93,11 +128,27 @@ struct Maps
   }
 };
 
+inline void
+ExpectSound(const Maps & maps)
+{
+  ForEachSite(Box::OfSize(maps.labels.size), [&](const Vec3 & at) {
+    double sum = 0;
+    for (int c = 0; c < maps.membership.channels; ++c)
+    {
+      const float t = maps.typicality.At(at, c);
+      ASSERT_TRUE(t >= 0 && t <= 1);
+      ASSERT_EQ(maps.product.At(at, c), maps.membership.At(at, c) * t);
+      sum += maps.membership.At(at, c);
+    }
+    ASSERT_NEAR(sum, maps.labels.At(at) > 0 ? 1 : 0, 1e-5);
+  });
+}
+
 inline Maps
-Apply(const ClusterModel & model, const ClusterInput & input, Lattice grains = {})
+Apply(const ClusterModel & model, const ClusterInput & input, PreparedImage prepared = {})
 {
   Maps maps(input.Shape().size, model.channels);
-  ClusterSegmenter(model, input, {}, std::move(grains)).Segment(Box::OfSize(input.Shape().size), maps.Outputs());
+  ClusterSegmenter(model, input, {}, std::move(prepared)).Segment(Box::OfSize(input.Shape().size), maps.Outputs());
   return maps;
 }
 
@@ -105,7 +156,7 @@ inline Maps
 Segment(const ClusterInput & input, const ClusterSettings & settings)
 {
   ClusterFit fit = FitClusters(input, settings, {});
-  return Apply(fit.model, input, std::move(fit.grains));
+  return Apply(fit.model, input, std::move(fit.prepared));
 }
 
 inline ClusterInput
@@ -115,9 +166,10 @@ ImageInput(const Picture & image)
 }
 
 inline ClusterSettings
-SettingsFor(int clusters)
+SettingsFor(int clusters, LookFor lookFor = LookFor::Auto)
 {
   ClusterSettings settings;
+  settings.lookFor = lookFor;
   settings.clusters = clusters;
   return settings;
 }

@@ -50,6 +50,9 @@ def test_clustering(command, textures, options):
     files = {name: f"{name}.nrrd" for name in stackseg.ClusterModel.outputs}
     report = command("cluster", image=image, clusters=3, type="float32", save_model="c.fit", **files, **options)
     fit = stackseg.fit_clusters(image, 3, **options)
+    # A fit alone has the sample's shares, and each interface spells the options in its notes.
+    assert fit.report.pop("shares") == pytest.approx(report.pop("shares"), abs=0.05)
+    assert len(fit.report.pop("notes")) == len(report.pop("notes"))
     assert fit == stackseg.load("c.fit") and fit.report == report
     at_once = stackseg.cluster(image, 3, fit.outputs, dtype="float32", **options)
     applied = stackseg.predict(fit, image, fit.outputs, dtype="float32")

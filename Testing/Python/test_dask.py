@@ -47,6 +47,21 @@ def test_clusters_in_3d(wide):
     assert_blocks_equal_whole(fit, volume, 32, (37, 40, 25), "membership")
 
 
+@pytest.mark.parametrize("shape, block", [((1, 300, 420), (1, 130, 150)), ((24, 1100, 1000), (8, 800, 600))])
+def test_phases_with_shading_and_padding(shape, block):
+    z, y, x = np.ogrid[: shape[0], : shape[1], : shape[2]]
+    truth = np.sin(x / 9 + z) * np.sin(y / 11) > 0.2
+    image = np.random.default_rng(0).integers(0, 40, shape, np.uint8)
+    image += ((80 + 50 * truth) * (0.8 + 0.4 * x / shape[2]).astype(np.float32)).astype(np.uint8)
+    fit = stackseg.fit_clusters(image[0], 2)
+    image[:, :, -50:] = 0
+    with pytest.warns(stackseg.ResultWarning, match="as padding"):
+        whole = stackseg.predict(fit, image)
+        lazy = stackseg.dask.predict(fit, da.from_array(image, (4, 500, 400)), block=block).compute(scheduler="sync")
+    np.testing.assert_array_equal(lazy, whole)
+    assert not whole[:, :, -50:].any() and (whole == 1 + truth)[:, :, :-52].mean() > 0.98
+
+
 def test_only_what_is_asked_for_is_read(wide, model):
     read = []
 

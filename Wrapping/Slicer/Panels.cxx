@@ -8,6 +8,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+
 #include <iomanip>
 
 namespace stackseg::slicer
@@ -175,6 +177,7 @@ ClusterPanel()
            { { "image", "image", "Volume" },
              { "clusters", "clusters", "Clusters" },
              { "findCount", "", "Find the number" },
+             { "look_for", "look-for", "Look for" },
              { "labels", "labels", "Segmentation" },
              { "membership", "membership", "Membership" },
              { "typicality", "typicality", "Typicality" },
@@ -197,7 +200,15 @@ ClusterPanel()
              }
            },
            [](const Values &, const std::string & result) {
-             return Values{ { "clustersFound", nlohmann::json::parse(result).at("clusters").dump() } };
+             const auto  json = nlohmann::json::parse(result);
+             std::string shares;
+             for (const double share : json.at("shares"))
+             {
+               shares += Text(shares.empty() ? "" : ", ", std::round(1000 * share) / 10, " %");
+             }
+             return Values{ { "clustersFound", json.at("clusters").dump() },
+                            { "verdict", json.at("verdict").get<std::string>() },
+                            { "shares", shares } };
            } };
 }
 } // namespace stackseg::slicer

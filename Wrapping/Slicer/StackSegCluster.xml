@@ -2,7 +2,7 @@
 <executable>
   <category>Segmentation.StackSeg</category>
   <title>StackSeg Cluster</title>
-  <description>Divides a volume into regions of like texture, without labels, by possibilistic fuzzy local information c-means (PFLICM).</description>
+  <description>Divides a volume into regions of like brightness or texture, without labels, by possibilistic fuzzy local information c-means (PFLICM).</description>
   <version>@StackSeg_VERSION@</version>
   <license>Apache-2.0</license>
   <contributor>The StackSeg project</contributor>
@@ -20,7 +20,7 @@
       <name>clusters</name>
       <longflag>clusters</longflag>
       <label>Clusters</label>
-      <description>How many textures to tell apart.</description>
+      <description>How many phases or textures to tell apart.</description>
       <default>3</default>
       <constraints>
         <minimum>2</minimum>
@@ -35,6 +35,16 @@
       <description>Make as many clusters as stand apart, whatever is set above.</description>
       <default>false</default>
     </boolean>
+    <string-enumeration>
+      <name>look_for</name>
+      <longflag>look_for</longflag>
+      <label>Look for</label>
+      <description>Phases differ in brightness or colour, and textures in pattern. auto tries both.</description>
+      <default>auto</default>
+      <element>auto</element>
+      <element>textures</element>
+      <element>phases</element>
+    </string-enumeration>
   </parameters>
   <parameters>
     <label>Output</label>
@@ -66,6 +76,18 @@
       <description>How many clusters there are.</description>
       <channel>output</channel>
     </integer>
+    <string>
+      <name>verdict</name>
+      <label>Verdict</label>
+      <description>How well the clusters are separated.</description>
+      <channel>output</channel>
+    </string>
+    <string>
+      <name>shares</name>
+      <label>Shares</label>
+      <description>How much of the volume each cluster has.</description>
+      <channel>output</channel>
+    </string>
   </parameters>
   <parameters advanced="true">
     <label>Advanced</label>
@@ -99,7 +121,7 @@
       <name>dimensions</name>
       <longflag>dimensions</longflag>
       <label>Dimensions</label>
-      <description>2: textures within slices. 3: through the volume. default: 3 for near-isotropic voxels, else 2.</description>
+      <description>2: within slices. 3: through the volume. default: 3 for near-isotropic voxels, else 2.</description>
       <default>default</default>
       <element>default</element>
       <element>2</element>

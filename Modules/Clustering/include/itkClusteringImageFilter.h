@@ -28,6 +28,26 @@ public:
   /** The highest number of clusters that is tried. Default 8. */
   stacksegOptionMacro(MaximumNumberOfClusters, int, m_Settings.mostClusters);
 
+  /** Textures, which differ in pattern, or Phases, which differ in brightness or colour. The default, Auto, tries both
+   *  on a sample, unless the input is features or a setting is changed that only one of them has. */
+  stacksegOptionMacro(LookFor, stackseg::LookFor, m_Settings.lookFor);
+  stacksegSetByNameMacro(LookFor, stackseg::LookFor, stackseg::LookForNames());
+
+  /** Which constant areas get label 0. The default, Auto, takes padding and data bars, but no clipped background. */
+  stacksegOptionMacro(Padding, stackseg::PaddingRule, m_Settings.padding);
+  stacksegSetByNameMacro(Padding, stackseg::PaddingRule, stackseg::PaddingRuleNames());
+
+  /** For phases: the Gaussian's sigma in pixels, from 0.3 to 16. The default, 0, follows the noise. */
+  stacksegOptionMacro(Smoothing, double, m_Settings.smoothing);
+
+  /** For phases: whether slow changes of brightness across the image are taken out. Default on. */
+  stacksegOptionMacro(CorrectShading, bool, m_Settings.correctShading);
+  itkBooleanMacro(CorrectShading);
+
+  /** For textures: off keeps the superpixels' own borders, as the paper does. Default on. */
+  stacksegOptionMacro(RefineBorders, bool, m_Settings.refineBorders);
+  itkBooleanMacro(RefineBorders);
+
   /** PFLICM by default; the others are the paper's comparisons. */
   stacksegOptionMacro(Method, stackseg::ClusterMethod, m_Settings.cmeans.method);
   stacksegSetByNameMacro(Method, stackseg::ClusterMethod, stackseg::ClusterMethodNames());
@@ -127,6 +147,11 @@ protected:
     const stackseg::SettingsPrinter print(os, indent);
     print("NumberOfClusters", m_Settings.clusters);
     print("MaximumNumberOfClusters", m_Settings.mostClusters);
+    print("LookFor", m_Settings.lookFor, stackseg::LookForNames());
+    print("Padding", m_Settings.padding, stackseg::PaddingRuleNames());
+    print("Smoothing", m_Settings.smoothing);
+    print("CorrectShading", m_Settings.correctShading);
+    print("RefineBorders", m_Settings.refineBorders);
     print("Method", m_Settings.cmeans.method, stackseg::ClusterMethodNames());
     print("Selection", m_Settings.selection, stackseg::FeatureSelectionNames());
     print("GridSearchIndex", m_Settings.tune, stackseg::ValidityIndexNames());

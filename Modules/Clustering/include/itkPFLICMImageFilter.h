@@ -12,13 +12,15 @@
 namespace itk
 {
 /** \class PFLICMImageFilter
- * \brief Segments a 2D or 3D image by texture, without labels, with Possibilistic Fuzzy Local Information C-Means.
+ * \brief Segments a 2D or 3D image by brightness or texture, without labels, with Possibilistic Fuzzy Local Information
+ * C-Means.
  *
  * The output is each pixel's cluster, from 1. Three more outputs have a component for each cluster: membership, which
  * sums to one; typicality, which is low in all clusters for an outlier; and their product.
  *
- * The most important setting is the number of clusters. Regions must be about two superpixels wide to be found, so thin
- * structures need a smaller SuperpixelSize.
+ * The most important setting is the number of clusters. It finds out by itself whether to look for phases, which it
+ * tells apart pixel by pixel, or for textures, whose regions must be about two superpixels wide. Padding and data bars
+ * get label 0. GetFit().Verdict() says how well the clusters are separated.
  *
  * It fits once, on the whole image or on blocks spread over it, and then serves any region from that frozen fit. The
  * result doesn't depend on how the image is streamed.
@@ -251,7 +253,7 @@ private:
       this->Fit(input, progress);
     }
     m_Segmenter = std::make_unique<stackseg::ClusterSegmenter>(
-      fit.model, input, this->GetResources(), std::exchange(fit.grains, {}));
+      fit.model, input, this->GetResources(), std::exchange(fit.prepared, {}));
     this->m_FitTime = time;
     return true;
   }

@@ -71,7 +71,7 @@ protected:
     if (const ModifiedTimeType time = this->GetContentTime(); time > this->m_FitTime)
     {
       this->Fit({ nullptr, this->PullInput(), this->PullMask() }, stackseg::ProgressOf(this));
-      this->m_Fit.grains = {};
+      this->m_Fit.prepared = {};
       this->m_FitTime = time;
     }
     this->GetOutput()->SetNumberOfComponentsPerPixel(this->GetSelectedComponents().size());

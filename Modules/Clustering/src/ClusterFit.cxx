@@ -1,9 +1,6 @@
-#include "stackseg/ClusterFit.h"
-
-#include "CrispClusters.h"
-#include "FitSample.h"
-#include "LatticeKernels.h"
-#include "RegionContrast.h"
+// What a fit of textures and one of phases have in common, and the choice between them.
+#include "Fitting.h"
+#include "Padding.h"
 #include "stackseg/Error.h"
 
 #include <cmath>
@@ -13,411 +10,253 @@ namespace stackseg
 {
 namespace
 {
-/** The default selection drops components whose between-cluster share is below this part of the best one's. */
-constexpr double LeastRelevance = 0.3;
+/** Phases this distinct are taken without a trial of textures, which could only give them coarser outlines. */
+constexpr double PlainPhases = 0.7;
 
-/** Features blur a boundary into a seam of its own, up to two superpixels wide, whose cohesion is below this. */
-constexpr double LeastCohesion = 0.65;
+/** Neighbours mend the few points that so little overlap misplaces. */
+constexpr double HarmlessOverlap = 0.04;
 
-/** A component whose spread is below this part of its mean is constant but for rounding. */
-constexpr double ConstantBelow = 4e-6;
-
-/** Components that are smoothed and averaged at a time, which bounds the copies made. */
-constexpr int ComponentBatch = 4;
-
-/** The centres span one axis fewer than their number; two spare ones keep the weaker contrasts. */
-int
-AxesFor(int clusters)
+/** Sets the model's intensity to that of all the images together. */
+FitImages
+DescribeImages(std::size_t count, const OpenClusterInput & open, const ClusterSettings & settings)
 {
-  return clusters + 1;
+  FitImages                          images{ open, {}, {}, {} };
+  ClusterModel &                     model = images.model;
+  std::vector<std::array<double, 2>> moments; // Of each channel, summed over the images.
+  model.window = settings.window;
+  model.sweeps = settings.sweeps;
+  model.padding = settings.padding;
+  for (std::size_t i = 0; i < count; ++i)
+  {
+    ClusterInput input = open(i);
+    input.Validate();
+    const ImageShape shape = input.Shape();
+    if (i == 0)
+    {
+      model.grid = TextureGridFor(shape, settings.dimensions);
+      model.features = input.image ? settings.features : std::vector<FeatureSpec>();
+      model.intensity.resize(model.features.empty() ? 0 : shape.channels);
+      model.givenFeatures = input.features ? input.features->Shape().channels : 0;
+      model.pixelType = NameOf(shape.type);
+      model.pixelSize = shape.voxelSize[0];
+      moments.resize(model.intensity.size());
+    }
+    model.RequireSuits(input);
+    RequireVoxelSize(shape,
+                     model.VoxelSize(),
+                     model.grid.dimensions,
+                     Message("Resample it, correct it with ", Option("spacing"), ", or make a fit of its own."));
+    images.sizes.push_back(shape.size);
+    images.paddings.push_back(FindPadding(input, model.padding));
+    input = WithoutPadding(input, images.paddings.back());
+    const IntensityStatistics own =
+      moments.empty() ? IntensityStatistics() : MeasureIntensity(*input.image, input.mask.get(), 0, shape.size[2]);
+    for (std::size_t k = 0; k < moments.size(); ++k)
+    {
+      // Welford's update of the mean and of the squared deviations, within and between images.
+      const double deviation = own.channels[k].mean - moments[k][0];
+      moments[k][0] += deviation / static_cast<double>(i + 1);
+      moments[k][1] += deviation * (own.channels[k].mean - moments[k][0]) + std::pow(own.channels[k].spread, 2);
+      model.intensity[k] = { static_cast<float>(moments[k][0]),
+                             static_cast<float>(std::sqrt(moments[k][1] / static_cast<double>(i + 1))) };
+    }
+  }
+  return images;
 }
 
-std::vector<int>
-Range(int first, int count)
+/** Whether anything was asked for that needs the features, selection and superpixels of a fit of textures. */
+bool
+NeedsSuperpixels(const ClusterSettings & settings, const ClusterModel & model)
 {
-  std::vector<int> range(count);
-  std::iota(range.begin(), range.end(), first);
-  return range;
+  const ClusterSettings usual;
+  return model.givenFeatures > 0 || model.features != usual.features || settings.selection != usual.selection ||
+         settings.tune || settings.compactness != usual.compactness || !settings.refineBorders ||
+         settings.superpixelSize > (settings.lookFor == LookFor::Phases ? 1 : 0);
 }
 
-/** Mean and standard deviation of a component over the sites that are present. */
-std::pair<double, double>
-MomentsOf(const std::vector<Lattice> & blocks, int component)
+/** Pixels and their smoothed channels, wherever the settings leave that open. */
+ClusterFit
+FitPhasesAsTextures(FitImages                images,
+                    ClusterSettings          settings,
+                    const ClusterResources & resources,
+                    const Progress &         progress)
 {
-  double origin = 0; // Some value, so that the squares don't cancel.
-  double count = 0;
-  double sum = 0;
-  double squares = 0;
-  for (const Lattice & block : blocks)
+  if (images.model.features == ClusterSettings().features)
   {
-    const float * values = block.Row(component);
-    const float * weights = block.Weights();
-    for (Index i = 0, end = block.Count(); i < end; ++i)
-    {
-      if (weights[i] > 0)
-      {
-        origin = count++ == 0 ? values[i] : origin;
-        sum += values[i] - origin;
-        squares += (values[i] - origin) * (values[i] - origin);
-      }
-    }
+    images.model.features = { { "gaussian", settings.smoothing > 0 ? settings.smoothing : 1 } };
   }
-  count = std::max(count, 1.0);
-  return { origin + sum / count, std::sqrt(std::max(squares / count - sum * sum / (count * count), 0.0)) };
+  settings.superpixelSize = std::max(settings.superpixelSize, 1);
+  ClusterFit fit = FitTextures(images, settings, resources, progress);
+  fit.report.lookFor = LookFor::Phases;
+  return fit;
 }
 
-/** The steps from a sample's grains to a fit. */
-class Fitter
+ClusterFit
+FitTheMoreDistinct(const FitImages &        images,
+                   const ClusterSettings &  settings,
+                   const ClusterResources & resources,
+                   const Progress &         progress)
 {
-public:
-  Fitter(const ClusterSettings & settings, FitSample sample, int threads, ClusterFit & fit)
-    : m_Settings(settings)
-    , m_Sample(std::move(sample))
-    , m_Threads(threads)
-    , m_Model(fit.model)
-    , m_Report(fit.report)
-    , m_Components(fit.report.features.back().first + fit.report.features.back().components)
-    , m_Search{ settings.clusters, settings.cmeans, ValidityIndex::XB, m_Sample.threads, {} }
+  const auto tell = [](ClusterFit fit, const Message & reason) {
+    const bool phases = fit.report.lookFor == LookFor::Phases;
+    fit.report.notes.push_back(
+      { Message("Looking for ",
+                phases ? "phases, which differ in brightness or colour" : "textures, which differ in pattern",
+                reason,
+                ". For the other, use ",
+                Option("look-for", phases ? "textures" : "phases"),
+                "."),
+        false });
+    return fit;
+  };
+  const auto percent = [](const ClusterFit & fit) { return Text(std::lround(100 * fit.report.distinctness), " %"); };
+  ClusterFit phases = FitPhases(images, settings, resources, PartOf(progress, 0, 0.2));
+  if (phases.report.distinctness >= PlainPhases || images.model.Components() > MaxComponents)
   {
-    for (const Lattice & block : m_Sample.blocks)
-    {
-      m_Superpixels.emplace_back(block, m_Model.superpixels, m_Model.Graph().radius).LeaveOutSlivers(block);
-    }
+    const Message reason(": they are ", percent(phases), " distinct");
+    return tell(std::move(phases), reason);
   }
+  ClusterFit textures = FitTextures(images, settings, resources, PartOf(progress, 0.2, 1));
+  phases.report.otherDistinctness = textures.report.distinctness;
+  textures.report.otherDistinctness = phases.report.distinctness;
+  const bool    byTexture = textures.report.distinctness > phases.report.distinctness;
+  const Message reason(": textures are ", percent(textures), " distinct and phases ", percent(phases));
+  return tell(std::move(byTexture ? textures : phases), reason);
+}
 
-  /** Makes the grid's cells into points whose components have mean 0 and variance 1, or are 0 if constant. */
-  const PointSet &
-  Standardise()
-  {
-    m_Mean.resize(m_Components);
-    m_Gain.resize(m_Components);
-    ParallelFor(m_Components, m_Threads, [&](Index k, int) {
-      const auto [mean, spread] = MomentsOf(m_Sample.blocks, static_cast<int>(k));
-      m_Mean[k] = static_cast<float>(mean);
-      m_Gain[k] = spread > std::max(ConstantBelow * std::abs(mean), 1e-30) ? static_cast<float>(1 / spread) : 0;
-    });
-    m_Cells = AverageFeatures();
-    for (int k = 0; k < m_Components; ++k)
-    {
-      const auto [mean, spread] = MomentsOf(m_Cells.blocks, k);
-      const double gain = spread > 1e-4 ? 1 / spread : 0;
-      for (Lattice & block : m_Cells.blocks)
-      {
-        std::transform(block.Row(k),
-                       block.Row(k) + block.Count(),
-                       block.Weights(),
-                       block.Row(k),
-                       [gain, mean = mean](float value, float present) {
-                         return static_cast<float>((value - mean) * gain * present);
-                       });
-      }
-      m_Gain[k] *= static_cast<float>(gain);
-      if (gain > 0)
-      {
-        m_Report.chosen.push_back(k);
-      }
-    }
-    m_Report.chosen.resize(std::max<std::size_t>(m_Report.chosen.size(), 1)); // A constant image still needs an axis.
-    return m_Cells;
-  }
-
-  /** Chooses the components, the axes, the number of clusters and, if asked, the parameters. */
-  Projection
-  Select(const Progress & progress)
-  {
-    m_Search.progress = PartOf(progress, 0, 0.2);
-    const Projection axes =
-      m_Settings.selection == FeatureSelection::Auto ? SelectByRelevance() : SelectByIndex(PartOf(progress, 0.2, 0.8));
-    if (m_Settings.tune)
-    {
-      m_Report.grid = SearchParameters(
-        m_Cells.Through(axes),
-        { m_Search.clusters, m_Search.settings, *m_Settings.tune, m_Search.threads, PartOf(progress, 0.8, 1) });
-      m_Search.settings = LowestOf(m_Report.grid)->settings;
-    }
-    return axes;
-  }
-
-  /** Makes these axes of the standardised components the model's, and grows superpixels in their space. */
-  PointSet
-  Adopt(Projection axes)
-  {
-    m_Model.positionWeight =
-      static_cast<float>(std::max(m_Settings.compactness * TypicalStep(m_Cells.Through(axes)), 1e-6));
-    axes.offset = m_Mean;
-    for (std::size_t i = 0; i < axes.matrix.size(); ++i)
-    {
-      axes.matrix[i] *= m_Gain[i % m_Components];
-    }
-    m_Model.projection = std::move(axes);
-    PointSet points{ {}, m_Model.Graph() };
-    for (std::size_t i = 0; i < m_Sample.blocks.size(); ++i)
-    {
-      const Lattice smooth = SmoothGrains(m_Model.projection(m_Sample.blocks[i]), m_Model.superpixels, m_Threads);
-      m_Superpixels[i] = Superpixels(smooth, m_Model.superpixels, points.graph.radius);
-      m_Superpixels[i].LeaveOutSlivers(smooth);
-      m_Superpixels[i].Adapt(smooth, m_Model.positionWeight, m_Threads);
-      points.blocks.push_back(m_Superpixels[i].Average(smooth, m_Threads));
-    }
-    return points;
-  }
-
-  void
-  Cluster(const PointSet & points)
-  {
-    m_Cells = {};
-    m_Report.points = points.Count();
-    const int       clusters = static_cast<int>(std::min<Index>(m_Search.clusters, m_Report.points));
-    const Partition partition = FitCMeans(points, clusters, m_Search.settings, m_Search.threads);
-    m_Report.iterations = partition.iterations;
-    m_Report.converged = partition.converged;
-    m_Report.validity = MeasureValidity(points, partition);
-    m_Model.channels = m_Settings.clusters > 0 ? m_Settings.clusters : partition.clusters.Count();
-    StoreInOrder(partition.clusters, CentresInFeatures(partition));
-
-    if (partition.clusters.settings.m != m_Search.settings.m)
-    {
-      m_Report.notes.push_back({ Message("Centres merged with m = ",
-                                         m_Search.settings.m,
-                                         ", so the fit uses m = ",
-                                         partition.clusters.settings.m,
-                                         "."),
-                                 true });
-    }
-    if (partition.clusters.Count() < m_Model.channels)
-    {
-      m_Report.notes.push_back({ Message("The features tell apart only ",
-                                         partition.clusters.Count(),
-                                         " of the ",
-                                         m_Model.channels,
-                                         " clusters; the others are empty."),
-                                 true });
-    }
-  }
-
-  Lattice
-  ProjectedGrains() const
-  {
-    return m_Sample.whole && m_Sample.blocks.size() == 1 ? m_Model.projection(m_Sample.blocks[0]) : Lattice();
-  }
-
-private:
-  /** Each superpixel's mean of all components, standardised. */
-  PointSet
-  AverageFeatures() const
-  {
-    PointSet points{ {}, m_Model.Graph() };
-    for (const Lattice & block : m_Sample.blocks)
-    {
-      points.blocks.emplace_back(Grow(Coarsen(block.Sites(), m_Model.superpixels.side), points.graph.radius),
-                                 m_Components);
-    }
-    const Index batches = CeilDivide(m_Components, ComponentBatch);
-    ParallelFor(
-      batches * static_cast<Index>(points.blocks.size()), std::min(m_Search.threads, 2), [&](Index task, int) {
-        const Index i = task / batches;
-        const int   first = static_cast<int>(task % batches) * ComponentBatch;
-        Projection  batch =
-          Projection::Picking(Range(first, std::min(ComponentBatch, m_Components - first)), m_Components);
-        batch.offset = m_Mean;
-        for (int k = 0; k < batch.Outputs(); ++k)
-        {
-          batch.matrix[k * m_Components + first + k] = m_Gain[first + k];
-        }
-        const Lattice means =
-          m_Superpixels[i].Average(SmoothGrains(batch(m_Sample.blocks[i]), m_Model.superpixels, 1), 1);
-        for (int k = first == 0 ? -1 : 0; k < means.Components(); ++k)
-        {
-          std::copy_n(means.Row(k), means.Count(), points.blocks[i].Row(first + k));
-        }
-      });
-    return points;
-  }
-
-  void
-  ChooseClusterCount(const std::function<Projection(int)> & axesFor)
-  {
-    if (m_Settings.clusters > 0)
-    {
-      return;
-    }
-    m_Search.clusters = m_Settings.mostClusters;
-    m_Report.counts = SearchClusterCounts([&](int clusters) { return Adopt(axesFor(clusters)); }, m_Search);
-    const bool byPaper = m_Settings.selection == FeatureSelection::XB || m_Settings.selection == FeatureSelection::VXB;
-    const bool blurred = m_Model.superpixels.side != Vec3{ 1, 1, 1 };
-    m_Search.clusters = byPaper ? CountOfLowestIndex(m_Report.counts)
-                                : MostSeparateClusters(m_Report.counts, blurred ? LeastCohesion : 0);
-  }
-
-  Projection
-  SelectByRelevance()
-  {
-    const RegionContrast contrast(m_Cells, m_Model.grid.dimensions);
-    std::vector<int> &   chosen = m_Report.chosen;
-    ChooseClusterCount([&](int clusters) { return contrast.Axes(chosen, AxesFor(clusters)); });
-
-    // A rough partition is enough to tell which components follow it.
-    CMeansSettings rough = m_Search.settings;
-    rough.tolerance = std::max(rough.tolerance, 1e-2);
-    const std::vector<int> varying = chosen;
-    for (int round = 0; round < 2; ++round)
-    {
-      const PointSet points = m_Cells.Through(contrast.Axes(chosen, AxesFor(m_Search.clusters)));
-      const auto &   shares = m_Report.relevance =
-        CrispClusters(m_Cells, FitCMeans(points, m_Search.clusters, rough, m_Search.threads)).BetweenVariances();
-      const double least = LeastRelevance * *std::max_element(shares.begin(), shares.end());
-      chosen.clear();
-      std::copy_if(
-        varying.begin(), varying.end(), std::back_inserter(chosen), [&](int k) { return shares[k] >= least; });
-    }
-    return contrast.Axes(chosen, AxesFor(m_Search.clusters));
-  }
-
-  Projection
-  SelectByIndex(const Progress & progress)
-  {
-    std::vector<int> & chosen = m_Report.chosen;
-    m_Search.index = m_Settings.selection == FeatureSelection::VXB ? ValidityIndex::VXB : ValidityIndex::XB;
-    ChooseClusterCount([&](int) { return Projection::Picking(chosen, m_Components); });
-    if (m_Settings.selection != FeatureSelection::None)
-    {
-      std::vector<std::vector<int>> features;
-      features.reserve(m_Report.features.size());
-      for (const FeatureStack::Group & feature : m_Report.features)
-      {
-        features.push_back(Range(feature.first, feature.components));
-      }
-      m_Search.progress = progress;
-      m_Report.progression = SelectForward(m_Cells, features, m_Search);
-      chosen.clear();
-      std::for_each(m_Report.progression.cbegin(), LowestOf(m_Report.progression) + 1, [&](const SelectionStep & step) {
-        chosen.insert(chosen.end(), features[step.feature].begin(), features[step.feature].end());
-      });
-      std::sort(chosen.begin(), chosen.end());
-    }
-    return Projection::Picking(chosen, m_Components);
-  }
-
-  std::vector<std::vector<double>>
-  CentresInFeatures(const Partition & partition) const
-  {
-    const PointSet                   points = AverageFeatures();
-    std::vector<std::vector<double>> centres(partition.clusters.Count(), std::vector<double>(m_Components));
-    std::vector<double>              totals(centres.size());
-    for (std::size_t i = 0; i < points.blocks.size(); ++i)
-    {
-      const Lattice pull = PullOf(partition.blocks[i], partition.clusters.settings);
-      for (int c = 0; c < pull.Components(); ++c)
-      {
-        for (int k = -1; k < m_Components; ++k)
-        {
-          (k < 0 ? totals[c] : centres[c][k]) += Dot(pull.Row(c), points.blocks[i].Row(k), pull.Count());
-        }
-      }
-    }
-    for (std::size_t c = 0; c < centres.size(); ++c)
-    {
-      for (int k = 0; k < m_Components; ++k)
-      {
-        centres[c][k] = m_Mean[k] + (m_Gain[k] > 0 && totals[c] > 0 ? centres[c][k] / totals[c] / m_Gain[k] : 0);
-      }
-    }
-    return centres;
-  }
-
-  void
-  StoreInOrder(const Clusters & clusters, const std::vector<std::vector<double>> & centres)
-  {
-    std::vector<int> order = Range(0, clusters.Count());
-    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return centres[a] < centres[b]; });
-    const Index axes = m_Model.projection.Outputs();
-    m_Model.clusters = { clusters.settings, {}, {} };
-    for (const int c : order)
-    {
-      std::copy_n(&clusters.centres[c * axes], axes, std::back_inserter(m_Model.clusters.centres));
-      m_Model.clusters.gamma.push_back(clusters.gamma[c]);
-      m_Report.centres.push_back(centres[c]);
-    }
-  }
-
-  const ClusterSettings &  m_Settings;
-  FitSample                m_Sample;
-  int                      m_Threads;
-  ClusterModel &           m_Model;
-  ClusterReport &          m_Report;
-  int                      m_Components;
-  Search                   m_Search;
-  std::vector<Superpixels> m_Superpixels;
-  std::vector<float>       m_Mean;
-  std::vector<float>       m_Gain;
-  PointSet                 m_Cells;
-};
-
-std::vector<FeatureStack::Group>
-ListFeatures(const ClusterModel & model, const std::vector<int> & givenSizes)
+ClusterFit
+FitAsAsked(const FitImages &        images,
+           const ClusterSettings &  settings,
+           const ClusterResources & resources,
+           const Progress &         progress)
 {
-  const FeatureStack stack = model.Stack();
-  const auto         sizes = givenSizes.empty() ? std::vector<int>(model.givenFeatures, 1) : givenSizes;
-  if (std::accumulate(sizes.begin(), sizes.end(), Index{}) != model.givenFeatures)
+  const bool superpixels = NeedsSuperpixels(settings, images.model);
+  const bool asPhases = settings.smoothing > 0 || !settings.correctShading;
+  if (settings.lookFor == LookFor::Textures && asPhases)
   {
-    throw UsageError("the features' sizes must add up to the feature image's ", model.givenFeatures, " channels.");
+    throw UsageError(Message(Option("smoothing"),
+                             " and ",
+                             Option("correct-shading"),
+                             " are for phases, so they don't go with ",
+                             Option("look-for", "textures"),
+                             "."));
   }
-  std::vector<FeatureStack::Group> features = stack.Groups();
-  int                              channel = 0;
-  for (const int size : sizes)
+  const bool phases = settings.lookFor == LookFor::Phases || asPhases;
+  const bool textures = !phases && (settings.lookFor == LookFor::Textures || superpixels);
+  if (const int components = textures || superpixels ? images.model.Components() : images.open(0).Shape().channels;
+      components < 1 || components > MaxComponents)
   {
-    features.push_back({ Text("given:", channel), stack.Components() + channel, size });
-    channel += size;
+    throw Error(images.open(0).Shape().name,
+                Text(" would have ", components, " feature components, but from 1 to ", MaxComponents),
+                " can be clustered. Name other ",
+                Option("features"),
+                ", or give its channels as they are with ",
+                Option("feature-image"),
+                ".");
   }
-  return features;
+  if (phases)
+  {
+    return superpixels ? FitPhasesAsTextures(images, settings, resources, progress)
+                       : FitPhases(images, settings, resources, progress);
+  }
+  return (textures ? FitTextures : FitTheMoreDistinct)(images, settings, resources, progress);
 }
 } // namespace
 
+ClusterInput
+FitImages::OpenWithoutPadding(std::size_t i) const
+{
+  return WithoutPadding(open(i), paddings[i]);
+}
+
+void
+FitImages::RequirePoints(Index points, const char * unit, int clusters) const
+{
+  if (points == 0)
+  {
+    const ClusterInput input = open(0);
+    throw input.mask && paddings[0].Empty()
+      ? Error(input.mask->Shape().name, " is 0 everywhere, so there is nothing to cluster.")
+      : Error(input.Shape().name,
+              " has nothing but padding to cluster. To keep that, use ",
+              Option("padding", "none"),
+              ".");
+  }
+  if (const int needed = std::max(clusters, 2); points < needed)
+  {
+    throw Error(open(0).Shape().name,
+                Text(" gives ", points, ' ', unit, points == 1 ? "" : "s", ", too few for ", needed),
+                " clusters. Ask for fewer clusters, smaller superpixels or a larger sample.");
+  }
+}
+
+double
+Distinctness(double coherence, double overlap)
+{
+  return std::max(coherence, 0.0) * std::sqrt(HarmlessOverlap / std::max(overlap, HarmlessOverlap));
+}
+
+void
+StoreInOrder(const Clusters &                         clusters,
+             const std::vector<std::vector<double>> & centres,
+             const std::vector<double> &              sizes,
+             ClusterModel &                           model,
+             ClusterReport &                          report)
+{
+  std::vector<int> order(clusters.Count());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return centres[a] < centres[b]; });
+  const Index  axes = model.projection.Outputs();
+  const double points = std::accumulate(sizes.begin(), sizes.end(), 0.0);
+  model.clusters = { clusters.settings, {}, {} };
+  for (const int c : order)
+  {
+    std::copy_n(&clusters.centres[c * axes], axes, std::back_inserter(model.clusters.centres));
+    model.clusters.gamma.push_back(clusters.gamma[c]);
+    report.centres.push_back(centres[c]);
+    report.shares.push_back(sizes[c] / points);
+  }
+  report.shares.resize(model.channels);
+}
+
 ClusterFit
-FitClusters(std::size_t              images,
+FitClusters(std::size_t              count,
             const OpenClusterInput & open,
             const ClusterSettings &  settings,
             const ClusterResources & resources,
             const Progress &         progress)
 {
   settings.Validate();
-  if (images == 0)
+  if (count == 0)
   {
     throw UsageError("clustering needs at least one image.");
   }
-  ClusterFit fit;
-  fit.model.window = settings.window;
-  fit.model.sweeps = settings.sweeps;
-  DescribeImages(images, open, settings, fit);
-  fit.report.features = ListFeatures(fit.model, settings.givenFeatureSizes);
-
-  const int components = fit.report.features.back().first + fit.report.features.back().components;
-  const int axes = settings.selection == FeatureSelection::Auto
-                     ? AxesFor(settings.clusters > 0 ? settings.clusters : settings.mostClusters)
-                     : components;
-  FitSample sample = ReadSample(images,
-                                open,
-                                settings,
-                                fit.model,
-                                std::max(std::min(axes, components), 2 * ComponentBatch),
-                                resources,
-                                PartOf(progress, 0, 0.4));
-  fit.report.sampled = !sample.whole;
-
-  Fitter      fitter(settings, std::move(sample), resources.threads, fit);
-  const Index points = fitter.Standardise().Count();
-  if (points == 0)
+  // A lone image stays open, so that a file that is decoded whole is decoded once.
+  const OpenClusterInput reopen = count > 1 ? open : [only = open(0)](std::size_t) { return only; };
+  const FitImages        images = DescribeImages(count, reopen, settings);
+  ClusterFit             fit = FitAsAsked(images, settings, resources, progress);
+  if (count == 1 && !fit.model.phases)
   {
-    throw Error(open(0).mask->Shape().name, " is 0 everywhere, so there is nothing to cluster.");
+    fit.prepared.survey = { images.paddings[0], {} };
   }
-  if (const int needed = settings.clusters > 0 ? settings.clusters : 2; points < needed)
+
+  std::vector<Note> & notes = fit.report.notes;
+  const auto padded = std::find_if_not(images.paddings.begin(), images.paddings.end(), std::mem_fn(&Padding::Empty));
+  if (padded != images.paddings.end())
   {
-    throw Error(open(0).Shape().name,
-                Text(" gives ", points, " superpixel", points == 1 ? "" : "s", ", too few for ", needed),
-                " clusters. Ask for fewer clusters or smaller superpixels.");
+    notes.push_back({ padded->Describe(reopen(padded - images.paddings.begin()).Shape().name), true });
   }
-  fitter.Cluster(fitter.Adopt(fitter.Select(PartOf(progress, 0.4, 0.9))));
-  fit.grains = fitter.ProjectedGrains();
+  if (const int filled = fit.model.clusters.Count(); filled < fit.model.channels)
+  {
+    notes.push_back(
+      { Message(
+          "The features tell apart only ", filled, " of the ", fit.model.channels, " clusters; the others are empty."),
+        true });
+  }
+  else if (filled > 1 && fit.report.coherence < LeastCoherence)
+  {
+    notes.push_back({ Message("The clusters hardly form regions, so they may follow mere noise."), true });
+  }
   PartOf(progress, 0, 1)(1);
   return fit;
 }

@@ -16,7 +16,7 @@ namespace
 using Json = nlohmann::ordered_json;
 
 constexpr const char * Kind = "pflicm";
-constexpr int          Version = 1;
+constexpr int          Version = 2;
 
 void
 Expect(bool condition, const char * what)
@@ -49,15 +49,47 @@ ReadGrids(const Json & json, ClusterModel & model)
   }
 }
 
+template <typename TEnum>
+TEnum
+ChoiceIn(const Json & json, const char * key, const std::vector<std::string> & names)
+{
+  const auto name = std::find(names.begin(), names.end(), json.at(key).get<std::string>());
+  Expect(name != names.end(), key);
+  return static_cast<TEnum>(name - names.begin());
+}
+
+/** What format 2 added. */
+void
+ReadPhasesAndBorders(const Json & json, ClusterModel & model)
+{
+  model.refinesBorders = json.at("refines_borders");
+  model.padding = ChoiceIn<PaddingRule>(json, "padding", PaddingRuleNames());
+  if (json.contains("phases"))
+  {
+    const Json & phases = json.at("phases");
+    const auto   number = [&](const char * key) {
+      const double value = phases.at(key);
+      Expect(value >= 0 && value <= 1e30, key);
+      return static_cast<float>(value);
+    };
+    model.phases = { phases.at("corrects_shading"), number("neighbour_cost"), number("edge_gradient") };
+    const auto channels = static_cast<int>(model.intensity.size());
+    Expect(model.features.size() == 1 && model.Components() == channels && model.projection.Outputs() == channels &&
+             model.superpixels.Cell() == Vec3{ 1, 1, 1 },
+           "the count of features");
+    const std::vector<float> & gains = model.projection.matrix;
+    Expect(std::all_of(gains.begin(), gains.end(), [](float gain) { return gain >= 0 && gain <= 1; }), "a gain");
+  }
+}
+
 CMeansSettings
 ReadSettings(const Json & json)
 {
-  const auto & names = ClusterMethodNames();
-  const auto   method = std::find(names.begin(), names.end(), json.at("method").get<std::string>());
-  Expect(method != names.end(), "method");
-  const CMeansSettings settings{
-    static_cast<ClusterMethod>(method - names.begin()), json.at("a"), json.at("b"), json.at("m"), json.at("q")
-  };
+  const CMeansSettings settings{ ChoiceIn<ClusterMethod>(json, "method", ClusterMethodNames()),
+                                 json.at("a"),
+                                 json.at("b"),
+                                 json.at("m"),
+                                 json.at("q") };
   settings.Validate();
   return settings;
 }
@@ -95,7 +127,7 @@ Interpret(const Document & document)
     const std::vector<float> pair = take(2);
     channel = { pair[0], pair[1] };
   }
-  const int inputs = model.Stack().Components() + model.givenFeatures;
+  const int inputs = model.Components();
   Expect(inputs >= 1 && inputs <= MaxComponents, "the count of features");
   const int axes = IntegerIn(json, "axes", 1, inputs);
   const int filled = IntegerIn(json, "filled_clusters", 1, model.channels);
@@ -107,9 +139,26 @@ Interpret(const Document & document)
   const auto & [settings, centres, gamma] = model.clusters;
   Expect(std::all_of(centres.begin(), centres.end(), [](float value) { return std::abs(value) <= 1e13F; }), "a centre");
   Expect(model.positionWeight > 0 && *std::min_element(gamma.begin(), gamma.end()) > 1e-9F, "a weight");
+  if (document.version >= 2)
+  {
+    ReadPhasesAndBorders(json, model);
+  }
   return model;
 }
 } // namespace
+
+const std::vector<std::string> &
+PaddingRuleNames()
+{
+  static const std::vector<std::string> names{ "auto", "constant", "none" };
+  return names;
+}
+
+std::ostream &
+operator<<(std::ostream & stream, PaddingRule rule)
+{
+  return stream << PaddingRuleNames()[static_cast<int>(rule)];
+}
 
 void
 ClusterInput::Validate() const
@@ -204,6 +253,7 @@ ClusterModel::Summary() const
   }
   return Json{
     { "kind", Kind },
+    { "look_for", phases ? "phases" : "textures" },
     { "method", Text(settings.method) },
     { "clusters", channels },
     { "filled_clusters", clusters.Count() },
@@ -213,6 +263,7 @@ ClusterModel::Summary() const
     { "given_features", givenFeatures },
     { "superpixel_size", Describe(superpixels.Cell()) },
     { "window", window },
+    { "padding", Text(padding) },
     { "a", settings.a },
     { "b", settings.b },
     { "m", settings.m },
@@ -242,7 +293,15 @@ ClusterModel::Encode() const
                                   { "image_channels", intensity.size() },
                                   { "given_features", givenFeatures },
                                   { "axes", projection.Outputs() },
+                                  { "refines_borders", refinesBorders },
+                                  { "padding", Text(padding) },
                                   { "features", Json::array() } };
+  if (phases)
+  {
+    json["phases"] = { { "corrects_shading", phases->correctsShading },
+                       { "neighbour_cost", phases->neighbourCost },
+                       { "edge_gradient", phases->edgeGradient } };
+  }
   for (const FeatureSpec & feature : features)
   {
     json["features"].push_back({ { "name", feature.name }, { "scale", feature.scale } });

@@ -1,296 +1,122 @@
-#include "stackseg/ClusterSegmenter.h"
+#include "Padding.h"
+#include "RegionSegmenter.h"
+#include "ShadingFit.h"
 
-#include "GrainReader.h"
-#include "LatticeKernels.h"
-#include "stackseg/Memory.h"
-
-#include <cstring>
+#include <numeric>
 
 namespace stackseg
 {
 namespace
 {
-/** Larger windows only cost page faults, unless their halo needs them. */
-constexpr Index AmpleGrains = Index{ 1 } << 20;
-
-/** Owners are 32-bit, so windows stay well below 2³¹ grains. */
-constexpr Index MostWindowBytes = 8192 * MiB;
-
-/** What a box has beyond `hole`, as up to six boxes. */
-std::vector<Box>
-Subtract(Box box, const Box & hole)
-{
-  const Box shared = Intersect(box, hole);
-  if (shared.Empty())
-  {
-    return { box };
-  }
-  std::vector<Box> parts;
-  for (int axis = 2; axis >= 0; --axis)
-  {
-    for (const Box & part :
-         { box.With(axis, box.lo[axis], shared.lo[axis]), box.With(axis, shared.hi[axis], box.hi[axis]) })
-    {
-      if (!part.Empty())
-      {
-        parts.push_back(part);
-      }
-    }
-    box = box.With(axis, shared.lo[axis], shared.hi[axis]);
-  }
-  return parts;
-}
-
-/** One output's pixel for each superpixel, in the output's own type, and a pixel of zeros after them. */
-class Palette
+/** An image of zeros that lists what is fetched. */
+class WatchedImage : public PixelSource
 {
 public:
-  Palette(const PixelBuffer & output, Index count)
-    : m_Output(output)
-    , m_Bytes((count + 1) * output.PixelBytes())
-    , m_Colours{ m_Bytes.data(), output.type, output.channels, Box::OfSize({ count, 1, 1 }) }
+  explicit WatchedImage(ImageShape shape)
+    : m_Shape(std::move(shape))
   {}
 
-  void
-  SetFractions(int channel, const float * values) const
+  const ImageShape &
+  Shape() const override
   {
-    WriteFractionRow(values, {}, m_Colours.box.Count(), channel, m_Colours);
+    return m_Shape;
   }
 
-  void
-  SetNumber(Index superpixel, Index number) const
+  PixelBuffer
+  Fetch(const Box & box) override
   {
-    VisitType(m_Colours.type, [&](auto zero) {
-      static_cast<decltype(zero) *>(m_Colours.data)[superpixel] = static_cast<decltype(zero)>(number);
-    });
+    boxes.push_back(box);
+    return m_Zeros.Shape(m_Shape.type, m_Shape.channels, box);
   }
 
-  void
-  Paint(const std::vector<std::int32_t> & owners, const Vec3 & start) const
-  {
-    auto *       out = static_cast<char *>(m_Output.At(start[0], start[1], start[2]));
-    const char * colours = m_Bytes.data();
-    const auto   copy = [&](auto size) {
-      for (const Index owner : owners)
-      {
-        std::memcpy(out, colours + owner * size, size);
-        out += size;
-      }
-    };
-    m_Output.PixelBytes() == 1 ? copy(std::integral_constant<Index, 1>()) : copy(m_Output.PixelBytes());
-  }
+  std::vector<Box> boxes;
 
 private:
-  PixelBuffer       m_Output;
-  std::vector<char> m_Bytes;
-  PixelBuffer       m_Colours;
+  ImageShape m_Shape;
+  PixelStore m_Zeros;
 };
-
-std::vector<Palette>
-MakePalettes(const Assignment & assignment, const Box & imageCells, const ClusterOutputs & outputs)
-{
-  const Lattice &      membership = assignment.membership;
-  const Index          count = membership.Count();
-  std::vector<Palette> palettes;
-  palettes.reserve(5);
-  const auto add = [&](const PixelBuffer & output) {
-    return output.data ? &palettes.emplace_back(output, count) : nullptr;
-  };
-  if (const Palette * labels = add(outputs.labels))
-  {
-    for (Index i = 0; i < count; ++i)
-    {
-      labels->SetNumber(i, 1 + Strongest(membership, i));
-    }
-  }
-  if (const Palette * numbers = add(outputs.superpixels))
-  {
-    ForEachSite(Intersect(membership.Sites(), imageCells), [&](const Vec3 & site) {
-      numbers->SetNumber(membership.IndexOf(site),
-                         1 + (site[2] * imageCells.hi[1] + site[1]) * imageCells.hi[0] + site[0]);
-    });
-  }
-  const std::array<const Palette *, 3> maps{ add(outputs.membership), add(outputs.typicality), add(outputs.product) };
-  std::vector<float>                   product(count);
-  for (int c = 0; c < membership.Components(); ++c)
-  {
-    const std::array<const float *, 3> values{ membership.Row(c), assignment.typicality.Row(c), product.data() };
-    std::transform(values[0], values[0] + count, values[1], product.begin(), std::multiplies<>());
-    for (std::size_t i = 0; i < maps.size(); ++i)
-    {
-      if (maps[i])
-      {
-        maps[i]->SetFractions(c, values[i]);
-      }
-    }
-  }
-  return palettes;
-}
 } // namespace
 
-ClusterSegmenter::ClusterSegmenter(ClusterModel             model,
-                                   ClusterInput             input,
-                                   const ClusterResources & resources,
-                                   Lattice                  grains)
-  : m_Model(std::move(model))
-  , m_Input(std::move(input))
-  , m_Resources(resources)
-  , m_Graph(m_Model.Graph())
-  , m_Window(std::move(grains))
+ImageSurvey
+SurveyImage(const ClusterModel & model, const ClusterInput & input, const ClusterResources & resources)
 {
-  m_Model.RequireChannelsOf(m_Input);
-  m_Reader = std::make_unique<GrainReader>(m_Model, m_Input, resources);
-  m_Cells = Coarsen(m_Reader->Grains(), m_Model.superpixels.side);
-  Vec3 leastChunk = m_Model.superpixels.Cell(); // Any smaller, and nearly all work would go into halos.
-  for (int axis = 0; axis < 3; ++axis)
+  model.RequireChannelsOf(input);
+  ImageSurvey survey{ FindPadding(input, model.padding), {} };
+  if (model.phases && model.phases->correctsShading)
   {
-    m_Halo[axis] = m_Model.superpixels.Reach()[axis] + m_Model.sweeps * m_Graph.radius[axis];
-    leastChunk[axis] *= std::max<Index>(m_Halo[axis], 1);
+    const PhaseSampling sampling(model, { ShadingSmoothing(model.grid) });
+    resources.Require(sampling.Bytes(model, model.channels));
+    PhaseSample sample = ReadPhaseSample(input, survey.padding, model, sampling, resources);
+    sample.Scale(model);
+    survey.shading = FitShading(sample, model.grid, model.channels, resources.threads);
   }
-  // The reader and the outputs get a quarter each.
-  resources.Require(std::max(2 * BytesFor(leastChunk), 4 * (BytesFor(leastChunk) + m_Reader->LeastBytes()) / 3));
-  m_WindowBytes = std::clamp(resources.memory * 3 / 4 - m_Reader->Bytes(),
-                             BytesFor(leastChunk),
-                             std::max(MostWindowBytes, BytesFor(leastChunk)));
+  return survey;
+}
+
+std::vector<Box>
+BoxesToSurvey(const ClusterModel & model, const ImageShape & shape)
+{
+  // Where a survey looks doesn't depend on what it sees, except that padding makes it read further around each block.
+  const auto         blank = std::make_shared<WatchedImage>(shape);
+  const ClusterInput input{ blank, nullptr, nullptr };
+  FindPadding(input, model.padding);
+  if (model.phases && model.phases->correctsShading)
+  {
+    const Padding some{ { std::vector<float>(shape.channels, 1) } };
+    ReadPhaseSample(input, some, model, { model, { ShadingSmoothing(model.grid) } }, {});
+  }
+  const Box   image = Box::OfSize(shape.size);
+  const Index voxels = std::accumulate(
+    blank->boxes.begin(), blank->boxes.end(), Index{}, [](Index sum, const Box & box) { return sum + box.Count(); });
+  return voxels < image.Count() ? blank->boxes : std::vector{ image };
+}
+
+ClusterSegmenter::ClusterSegmenter(ClusterModel             model,
+                                   const ClusterInput &     input,
+                                   const ClusterResources & resources,
+                                   PreparedImage            prepared)
+  : m_Model(std::move(model))
+  , m_Image(Box::OfSize(input.Shape().size))
+  , m_Resources(resources)
+  , m_Counts(m_Model.channels + 1)
+{
+  m_Model.RequireChannelsOf(input);
+  ImageSurvey        survey = prepared.survey ? std::move(*prepared.survey) : SurveyImage(m_Model, input, resources);
+  const ClusterInput specimen = WithoutPadding(input, survey.padding);
+  m_Padding = survey.padding;
+  m_Regions = m_Model.phases ? NewPhaseSegmenter(m_Model, specimen, resources, std::move(survey.shading))
+                             : NewTextureSegmenter(m_Model, specimen, resources, std::move(prepared.grains));
 }
 
 ClusterSegmenter::~ClusterSegmenter() = default;
 
 Index
-ClusterSegmenter::BytesFor(const Vec3 & size) const
+ClusterSegmenter::SuperpixelCount() const
 {
-  Box cells = Coarsen(Box::OfSize(size), m_Model.superpixels.Cell());
-  for (int axis = 0; axis < 3; ++axis)
-  {
-    const Index straddled = m_Model.superpixels.Cell()[axis] > 1 ? 1 : 0;
-    cells.hi[axis] = std::min(cells.hi[axis] + straddled + 2 * m_Halo[axis], m_Cells.hi[axis]);
-  }
-  // Grains exist twice, and have owners. Points have the rows of c-means, and then palettes of up to three doubles.
-  const int axes = m_Model.projection.Outputs();
-  return Lattice::Bytes(Refine(cells, m_Model.superpixels.side), 2 * axes + 2) +
-         Lattice::Bytes(Grow(cells, m_Graph.radius), axes + 8 * m_Model.channels + 10);
+  return Coarsen(m_Image, m_Model.superpixels.Cell()).Count();
 }
 
 std::vector<Box>
 ClusterSegmenter::Bands(Index outputBytes) const
 {
-  const Box   image = Box::OfSize(m_Input.Shape().size);
-  const Vec3  cell = m_Model.superpixels.Cell();
-  const int   slowest = m_Model.grid.dimensions - 1;
-  const Index layer = slowest == 2 ? image.hi[0] * image.hi[1] : image.hi[0];
-  const Index ample =
-    std::max(AmpleGrains * Box::OfSize(m_Model.superpixels.grain).Count(), 4 * m_Halo[slowest] * cell[slowest] * layer);
-  m_Resources.Require(4 * outputBytes * image.hi[0]);
-  return SplitInStorageOrder(image, std::min(ample, m_Resources.memory / 4 / std::max<Index>(outputBytes, 1)));
-}
-
-Box
-ClusterSegmenter::GrainsFor(const Box & box) const
-{
-  const Box cells = Intersect(Grow(Coarsen(box, m_Model.superpixels.Cell()), m_Halo), m_Cells);
-  return Intersect(Refine(cells, m_Model.superpixels.side), m_Reader->Grains());
+  m_Resources.Require(4 * outputBytes * m_Image.hi[0]);
+  return SplitInStorageOrder(
+    m_Image, std::min(m_Regions->AmpleVoxels(), m_Resources.memory / 4 / std::max<Index>(outputBytes, 1)));
 }
 
 Box
 ClusterSegmenter::InputBox(const Box & box) const
 {
-  const Box voxels = Refine(GrainsFor(box), m_Model.superpixels.grain);
-  return Intersect(Grow(voxels, m_Model.Stack().Reach(m_Input.mask != nullptr)), Box::OfSize(m_Input.Shape().size));
-}
-
-void
-ClusterSegmenter::MoveWindow(const Box & grains, const Progress & progress)
-{
-  if (m_Window.Sites() == grains)
-  {
-    return;
-  }
-  const std::vector<Box> missing = Subtract(grains, m_Window.Sites());
-  Lattice                window(grains, m_Model.projection.Outputs());
-  window.Paste(m_Window);
-  m_Window = {}; // So that a failure below leaves nothing half filled.
-  const auto parts = static_cast<double>(missing.size());
-  for (std::size_t i = 0; i < missing.size(); ++i)
-  {
-    m_Reader->Read(missing[i], &m_Model.projection, window, PartOf(progress, i / parts, (i + 1) / parts));
-  }
-  m_Window = std::move(window);
-}
-
-void
-ClusterSegmenter::SegmentChunk(const Box & box, const ClusterOutputs & outputs, const Progress & progress)
-{
-  const SuperpixelGrid & grid = m_Model.superpixels;
-  const int              threads = m_Resources.threads;
-  MoveWindow(GrainsFor(box), progress);
-
-  Superpixels superpixels(m_Window, grid, m_Graph.radius);
-  Lattice     points;
-  {
-    const Lattice smooth = SmoothGrains(m_Window, grid, threads);
-    superpixels.Adapt(smooth, m_Model.positionWeight, threads);
-    points = superpixels.Average(smooth, threads);
-  }
-  const std::vector<Palette> palettes =
-    MakePalettes(Assign(points, m_Graph, m_Model.clusters, m_Model.sweeps), m_Cells, outputs);
-
-  const auto  nobody = static_cast<std::int32_t>(points.Count());
-  const Index maskVoxels = m_Input.mask ? m_Reader->LeastBytes() / SizeOf(m_Input.mask->Shape().type) / 4 : box.Count();
-  for (const Box & piece : SplitInStorageOrder(box, maskVoxels))
-  {
-    const PixelBuffer      mask = m_Input.mask ? m_Input.mask->Fetch(piece) : PixelBuffer();
-    const Box              grains = Coarsen(piece, grid.grain);
-    const std::vector<Box> strips = Split(grains, { grains.Size(0), 1, 1 });
-    ParallelFor(static_cast<Index>(strips.size()), threads, [&](Index i, int) {
-      const std::int32_t *      owner = &superpixels.Owners()[m_Window.IndexOf(strips[i].lo)];
-      std::vector<std::int32_t> owners(piece.Size(0));
-      for (Index x = 0, end = (grains.lo[0] + 1) * grid.grain[0] - piece.lo[0]; x < piece.Size(0);
-           x = end, end += grid.grain[0])
-      {
-        std::fill(owners.begin() + x, owners.begin() + std::min(end, piece.Size(0)), *owner++);
-      }
-      std::vector<float>        inside(mask.data ? owners.size() : 0);
-      std::vector<std::int32_t> masked(inside.size());
-      ForEachRow(Intersect(Refine(strips[i], grid.grain), piece), [&](Index y, Index z) {
-        if (mask.data)
-        {
-          ReadRow(mask, { piece.lo[0], y, z }, piece.Size(0), 0, inside.data());
-          std::transform(owners.begin(), owners.end(), inside.begin(), masked.begin(), [=](std::int32_t id, float in) {
-            return in != 0 ? id : nobody;
-          });
-        }
-        for (const Palette & palette : palettes)
-        {
-          palette.Paint(mask.data ? masked : owners, { piece.lo[0], y, z });
-        }
-      });
-    });
-  }
+  return Intersect(Grow(m_Regions->InputBox(box), ReachOf(m_Padding)), m_Image);
 }
 
 void
 ClusterSegmenter::Segment(const Box & box, const ClusterOutputs & outputs, const Progress & progress)
 {
-  if (box.Empty())
+  if (!box.Empty())
   {
-    return;
+    m_Regions->Segment(box, outputs, m_Counts, progress);
+    PartOf(progress, 0, 1)(1);
   }
-  // Halving the side that is longest for its halo adds the least halo.
-  Vec3 size = box.Size();
-  while (BytesFor(size) > m_WindowBytes)
-  {
-    const auto length = [&](int axis) {
-      return size[axis] == 1 ? 0 : size[axis] / (m_Halo[axis] * m_Model.superpixels.Cell()[axis] + 1e-6);
-    };
-    const int axis = std::max({ 2, 1, 0 }, [&](int a, int b) { return length(a) < length(b); });
-    size[axis] = CeilDivide(size[axis], 2);
-  }
-  const std::vector<Box> chunks = Split(box, size);
-  const auto             count = static_cast<double>(chunks.size());
-  for (std::size_t i = 0; i < chunks.size(); ++i)
-  {
-    SegmentChunk(chunks[i], outputs, PartOf(progress, i / count, (i + 1) / count));
-  }
-  PartOf(progress, 0, 1)(1);
 }
 } // namespace stackseg

@@ -8,6 +8,9 @@ namespace stackseg
 {
 namespace
 {
+/** Two equal Gaussians overlap this much when 1 % of their points lie on the wrong side. */
+constexpr double WellSeparatedBelow = 0.045;
+
 void
 RequireRange(const char * name, double value, double least, double most)
 {
@@ -23,6 +26,19 @@ ParametersOf(const CMeansSettings & settings)
   return { { "a", settings.a }, { "b", settings.b }, { "m", settings.m }, { "q", settings.q } };
 }
 } // namespace
+
+const std::vector<std::string> &
+LookForNames()
+{
+  static const std::vector<std::string> names{ "auto", "textures", "phases" };
+  return names;
+}
+
+std::ostream &
+operator<<(std::ostream & stream, LookFor lookFor)
+{
+  return stream << LookForNames()[static_cast<int>(lookFor)];
+}
 
 const std::vector<std::string> &
 FeatureSelectionNames()
@@ -43,6 +59,7 @@ ClusterSettings::Validate() const
   cmeans.Validate();
   RequireRange("the number of clusters", clusters == 0 ? mostClusters : clusters, 2, MaxClusters);
   RequireRange("the superpixel size", superpixelSize == 0 ? 1 : superpixelSize, 1, MaxSuperpixelSize);
+  RequireRange("the smoothing", smoothing == 0 ? 1 : smoothing, MinFeatureScale, MaxSmoothing);
   RequireRange("the compactness", compactness, 0, 1000);
   RequireRange("the window", window, 0, MaxWindow);
   RequireRange("the number of sweeps", sweeps, 0, MaxSweeps);
@@ -51,6 +68,34 @@ ClusterSettings::Validate() const
   {
     RequireRange("a feature's size", size, 1, MaxComponents);
   }
+}
+
+Message
+ClusterFit::Verdict() const
+{
+  if (model.clusters.Count() < 2)
+  {
+    return Message("There is nothing to tell apart: the image is the same throughout.");
+  }
+  const bool    phases = report.lookFor == LookFor::Phases;
+  const Message fewer = model.channels > 2 ? Message("a lower ", Option("clusters"), ", ") : Message();
+  const Message other(Option("look-for", phases ? "textures" : "phases"),
+                      " if the regions differ in ",
+                      phases ? "pattern" : "brightness");
+  const Message advice(" If the result is wrong, try ", fewer, other, ", or train on a few painted strokes.");
+  if (report.coherence < LeastCoherence)
+  {
+    return Message("The clusters are poorly separated: they are scattered specks rather than regions.", advice);
+  }
+  if (report.overlap < WellSeparatedBelow)
+  {
+    return Message("The clusters are well separated.");
+  }
+  if (report.overlap < MostOverlap)
+  {
+    return Message("The clusters are fairly well separated: most pixels are clear, but check the outlines.");
+  }
+  return Message("The clusters are poorly separated: two or more blend into each other.", advice);
 }
 
 std::string
@@ -62,7 +107,13 @@ ClusterFit::Json(const Spelling & spelling) const
   {
     notes.push_back(note.message.Spelled(spelling));
   }
-  nlohmann::ordered_json json = { { "method", Text(model.clusters.settings.method) },
+  nlohmann::ordered_json json = { { "look_for", Text(report.lookFor) },
+                                  { "verdict", Verdict().Spelled(spelling) },
+                                  { "shares", report.shares },
+                                  { "distinctness", report.distinctness },
+                                  { "coherence", report.coherence },
+                                  { "overlap", report.overlap },
+                                  { "method", Text(model.clusters.settings.method) },
                                   { "parameters", ParametersOf(model.clusters.settings) },
                                   { "clusters", model.clusters.Count() },
                                   { "dimensions", model.grid.dimensions },
@@ -76,6 +127,16 @@ ClusterFit::Json(const Spelling & spelling) const
                                   { "xb_numerator", report.validity.numerator },
                                   { "xb_denominator", report.validity.denominator },
                                   { "notes", notes } };
+  if (report.otherDistinctness)
+  {
+    json[report.lookFor == LookFor::Phases ? "distinctness_of_textures" : "distinctness_of_phases"] =
+      *report.otherDistinctness;
+  }
+  if (model.phases)
+  {
+    json["smoothing"] = model.features[0].scale;
+    json["evened_between_edges"] = model.phases->edgeGradient > 0;
+  }
   for (const FeatureStack::Group & feature : report.features)
   {
     bool used = false;

@@ -6,6 +6,27 @@
 
 namespace stackseg
 {
+void
+LabelPairs::EndGroup()
+{
+  const double pairs = std::max(std::accumulate(m_Seen.begin(), m_Seen.end(), 0.0), 1.0);
+  for (std::size_t c = 0; c < m_Seen.size(); ++c)
+  {
+    const double byChance = m_Seen[c] * m_Seen[c] / pairs;
+    m_Gained[c] -= byChance;
+    m_Possible[c] += m_Seen[c] - byChance;
+    m_Seen[c] = 0;
+  }
+}
+
+double
+LabelPairs::Kappa(std::optional<int> cluster) const
+{
+  const double gained = cluster ? m_Gained[*cluster] : std::accumulate(m_Gained.begin(), m_Gained.end(), 0.0);
+  const double possible = cluster ? m_Possible[*cluster] : std::accumulate(m_Possible.begin(), m_Possible.end(), 0.0);
+  return possible > 0 ? gained / possible : 0;
+}
+
 template <typename TVisit>
 void
 CrispClusters::ForEachPoint(const TVisit & visit) const
@@ -113,5 +134,29 @@ CrispClusters::Cohesion() const
     least = std::min(least, links[c] > 0 ? inner[c] / links[c] : 1);
   }
   return least;
+}
+
+double
+CrispClusters::Coherence(Index lag) const
+{
+  LabelPairs pairs(static_cast<int>(m_Sizes.size()));
+  for (std::size_t block = 0; block < m_Labels.size(); ++block)
+  {
+    const Lattice & points = m_Points.blocks[block];
+    const Box &     sites = points.Sites();
+    for (int axis = 0; axis < 2; ++axis)
+    {
+      const Index step = lag * (axis == 0 ? 1 : sites.Size(0));
+      ForEachSite(sites.With(axis, sites.lo[axis], sites.hi[axis] - lag), [&](const Vec3 & site) {
+        const std::int8_t * label = &m_Labels[block][points.IndexOf(site)];
+        if (label[0] >= 0 && label[step] >= 0)
+        {
+          pairs.Add(label[0], label[step]);
+        }
+      });
+    }
+  }
+  pairs.EndGroup();
+  return pairs.Kappa();
 }
 } // namespace stackseg

@@ -16,9 +16,9 @@ struct FitSample
   int threads = 1;
 };
 
-/** Sets the model's grids, features and intensity from the images, and notes any padding. */
-void
-DescribeImages(std::size_t images, const OpenClusterInput & open, const ClusterSettings & settings, ClusterFit & fit);
+/** The superpixels that were asked for, or the largest usual ones of which images of these sizes have enough. */
+SuperpixelGrid
+ChooseSuperpixels(const ClusterSettings & settings, const FeatureGrid & grid, const std::vector<Vec3> & sizes);
 
 /** Which blocks it takes depends on the images and settings alone. `axes` is the most that will be clustered. */
 FitSample

@@ -88,12 +88,12 @@ SuperpixelGrid::Reach() const
 }
 
 Lattice
-SmoothGrains(const Lattice & grains, const SuperpixelGrid & grid, int threads)
+SmoothGrains(const Lattice & grains, const SuperpixelGrid & grid, int threads, double sigma)
 {
   SeparableKernel kernel;
   for (int axis = 0; axis < 3; ++axis)
   {
-    kernel[axis] = grid.side[axis] > 1 ? GaussianKernel(static_cast<double>(grid.side[axis]) / 4) : Kernel();
+    kernel[axis] = grid.side[axis] > 1 ? GaussianKernel(sigma * static_cast<double>(grid.side[axis])) : Kernel();
   }
   Lattice smooth(grains.Sites(), grains.Components());
   std::copy_n(grains.Weights(), grains.Count(), smooth.Weights());

@@ -12,9 +12,6 @@ namespace
 {
 constexpr int RunsPerScore = 5;
 
-/** Clusters that overlap more than the halves of an even ramp have no gap between them. */
-constexpr double MostOverlap = 1.0 / 12;
-
 /** An index settles long before memberships do. */
 CMeansSettings
 ForScoring(CMeansSettings settings)

@@ -10,6 +10,10 @@ SpellAsSetter(const OptionMention & option)
   // The options that messages name and an ITK class has.
   static const std::map<std::string, std::string> setters{
     { "as-stored", "SetLabelsAsStored" },
+    { "clusters", "SetNumberOfClusters" },
+    { "correct-shading", "SetCorrectShading" },
+    { "look-for", "SetLookFor" },
+    { "padding", "SetPadding" },
     { "dimensions", "SetDimensions" },
     { "features", "SetFeatures" },
     { "foreground", "SetForegroundValue" },

@@ -236,6 +236,18 @@ public:
     SizeForModel(*m_Cascade, input.image->Shape(), settings);
   }
 
+  std::vector<Box>
+  BoxesToMeasure(const ImageShape &, const Box & unit) const override
+  {
+    return MeasuredBands(unit);
+  }
+
+  Prediction::Measurement
+  Measure(const std::shared_ptr<PixelSource> & image, const Box & unit) const override
+  {
+    return ToNumbers(Segmenter::MeasureUnit(*m_Cascade, *image, nullptr, unit));
+  }
+
   std::unique_ptr<Prediction>
   Open(const PredictionInput & input, const PredictionSettings & settings, const Notifier & notes) const override
   {
@@ -252,18 +264,5 @@ std::shared_ptr<Predictor>
 MakeCascadePredictor(std::shared_ptr<const Cascade> cascade, Index fileBytes)
 {
   return std::make_shared<CascadePredictor>(std::move(cascade), fileBytes);
-}
-
-std::vector<Box>
-Predictor::BoxesToMeasure(const Box & unit)
-{
-  return MeasuredBands(unit);
-}
-
-Prediction::Measurement
-Predictor::Measure(PixelSource & image, const Box & unit) const
-{
-  const std::shared_ptr<const Cascade> cascade = AsCascade();
-  return cascade ? ToNumbers(Segmenter::MeasureUnit(*cascade, image, nullptr, unit)) : Prediction::Measurement();
 }
 } // namespace stackseg

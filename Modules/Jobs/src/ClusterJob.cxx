@@ -1,6 +1,8 @@
 #include "ClusterOptions.h"
 #include "ClusterPredictor.h"
 
+#include <iomanip>
+#include <numeric>
 #include <utility>
 
 namespace stackseg
@@ -32,14 +34,39 @@ SaveFeatures(const JobContext & context, const PredictionSet & set, const Cluste
 }
 
 std::string
-Summarise(const ClusterFit & fit)
+Summarise(const ClusterFit & fit, const Spelling & spelling)
 {
-  const int clusters = fit.model.clusters.Count();
-  return Text(
-    Text(clusters, clusters == 1 ? " cluster in " : " clusters in ", fit.model.grid.dimensions, "D, "),
-    Text("from ", fit.report.points, " superpixels and ", fit.report.chosen.size(), " of "),
-    Text(fit.model.projection.Inputs(), " feature components, after ", fit.report.iterations, " iterations. "),
-    Text("XB is ", fit.report.validity.xb, "."));
+  const int         clusters = fit.model.clusters.Count();
+  const std::string basis =
+    fit.model.phases
+      ? Text(" pixels, smoothed with a sigma of ", fit.model.features[0].scale)
+      : Text(
+          " superpixels and ", fit.report.chosen.size(), " of ", fit.model.projection.Inputs(), " feature components");
+  return Text(Text(clusters, clusters == 1 ? " cluster of " : " clusters of ", fit.report.lookFor),
+              Text(" in ", fit.model.grid.dimensions, "D, from ", fit.report.points, basis, ".\n"),
+              fit.Verdict().Spelled(spelling));
+}
+
+/** Each cluster's share of the voxels that have one, from the counts of each label. */
+std::vector<double>
+SharesOf(const std::vector<Index> & counts)
+{
+  const Index         total = std::max<Index>(std::accumulate(counts.begin() + 1, counts.end(), Index{}), 1);
+  std::vector<double> shares(counts.begin() + 1, counts.end());
+  std::for_each(shares.begin(), shares.end(), [=](double & share) { share /= static_cast<double>(total); });
+  return shares;
+}
+
+std::string
+ListShares(const std::vector<double> & shares)
+{
+  std::string lines;
+  for (std::size_t i = 0; i < shares.size(); ++i)
+  {
+    lines +=
+      Text("\ncluster ", i + 1, std::fixed, std::setprecision(2), std::setw(i < 9 ? 8 : 7), 100 * shares[i], " %");
+  }
+  return lines;
 }
 
 class ClusterJob : public Job
@@ -70,6 +97,11 @@ private:
     else if (m_Options.features)
     {
       m_Options.settings.features = ParseTextureFeatures(*m_Options.features);
+      if (LookFor & lookFor = m_Options.settings.lookFor;
+          lookFor == LookFor::Auto && m_Options.settings.features == ClusterSettings().features)
+      {
+        lookFor = LookFor::Textures; // The engine can't tell that the usual features were asked for by name.
+      }
       if (m_Options.paths.input.image.empty() || m_Options.settings.features.empty())
       {
         throw UsageError(
@@ -137,10 +169,16 @@ private:
     return fit;
   }
 
-  void
-  Segment(const PredictionSet & set, const ClusterPredictor & model, Lattice grains, const Progress & progress) const
+  /** Returns how many voxels got each label, from 0. */
+  std::vector<Index>
+  Segment(const JobContext &       context,
+          const PredictionSet &    set,
+          const ClusterPredictor & model,
+          PreparedImage            prepared,
+          const Progress &         progress) const
   {
-    const std::size_t count = set.Images().Count();
+    const std::size_t  count = set.Images().Count();
+    std::vector<Index> counts(model.model.channels + 1);
     for (std::size_t i = 0; i < count; ++i)
     {
       const PredictionInput input = set.Open(i);
@@ -148,10 +186,11 @@ private:
       {
         model.RequireSuits(input, m_Options.prediction);
       }
-      const auto prediction = model.OpenFitted(input, std::exchange(grains, {}));
+      const auto prediction = model.OpenFitted(input, std::exchange(prepared, {}), context.notes, &counts);
       const Box  whole = Box::OfSize(input.Info().shape.size);
       set.Write(i, input, model, *prediction, whole, m_Options.prediction.mapType, StepOf(progress, i, count));
     }
+    return counts;
   }
 
   void
@@ -172,7 +211,7 @@ private:
     std::string *       reportFile = context.ClaimFile(m_Options.report);
 
     const double fitting = model ? 0 : m_Options.paths.HasOutput() ? 0.5 : 1;
-    Lattice      grains;
+    ClusterFit   fit;
     if (model)
     {
       context.result["clusters"] = model->model.clusters.Count();
@@ -180,20 +219,14 @@ private:
     }
     else
     {
-      ClusterFit        fit = Fit(context, set, context.Stage("Fitting", 0, fitting));
-      const std::string report = fit.Json(context.host.spelling);
-      context.result = Json::parse(report);
-      context.summary = Summarise(fit);
+      fit = Fit(context, set, context.Stage("Fitting", 0, fitting));
+      context.result = Json::parse(fit.Json(context.host.spelling));
+      context.summary = Summarise(fit, context.host.spelling);
       if (modelFile != nullptr)
       {
         *modelFile = fit.model.Encode();
       }
-      if (reportFile != nullptr)
-      {
-        *reportFile = report;
-      }
-      grains = std::move(fit.grains);
-      model = std::make_shared<ClusterPredictor>(std::move(fit.model));
+      model = std::make_shared<ClusterPredictor>(fit.model);
     }
     if (features != nullptr)
     {
@@ -201,7 +234,14 @@ private:
     }
     if (m_Options.paths.HasOutput())
     {
-      Segment(set, *model, std::move(grains), context.Stage("Segmenting", fitting, 1));
+      const Progress progress = context.Stage("Segmenting", fitting, 1);
+      fit.report.shares = SharesOf(Segment(context, set, *model, std::move(fit.prepared), progress));
+      context.result["shares"] = fit.report.shares;
+    }
+    context.summary += ListShares(fit.report.shares);
+    if (reportFile != nullptr)
+    {
+      *reportFile = fit.Json(context.host.spelling);
     }
   }
 

@@ -13,6 +13,20 @@ AddFitOptions(OptionTable & table, ClusterOptions & options)
     .Range(2, MaxClusters)
     .Or("auto", [&settings] { settings.clusters = 0; })
     .Default("");
+  table.AddEnum<LookFor>("look-for",
+                         settings.lookFor,
+                         LookForNames(),
+                         "Regions that differ in pattern, or in brightness or colour; auto tries both");
+  table.AddEnum<PaddingRule>("padding",
+                             settings.padding,
+                             PaddingRuleNames(),
+                             "Constant areas that take no cluster: padding and data bars, all of them, or none");
+  table.Add("smoothing", settings.smoothing, "For phases: sigma of the Gaussian, in pixels")
+    .Default("as little as the noise allows");
+  const std::vector<std::pair<std::string, bool>> yesOrNo{ { "yes", true }, { "no", false } };
+  table.AddChoice("correct-shading", settings.correctShading, yesOrNo, "For phases: take out uneven brightness");
+  table.AddChoice(
+    "refine-borders", settings.refineBorders, yesOrNo, "For textures: move superpixels' borders to the pixel");
   table.Add("features", options.features, "Features to compute, as in gabor:6,lbp or paper; or a feature image's file");
   table.Add("feature-sizes", settings.givenFeatureSizes, "How many channels of the feature image make up each feature")
     .Default("one each");
@@ -25,11 +39,11 @@ AddFitOptions(OptionTable & table, ClusterOptions & options)
     .Default("3 if the z step is within twice the pixel size");
   table.Add("superpixel-size", settings.superpixelSize, "Width in pixels; 1 clusters each pixel")
     .Default("16, or 9 in 3D");
-  table.Add("sample-size", settings.sampleSize, "Most superpixels to fit on").Default("about 8,000, or 4,800 in 3D");
+  table.Add("sample-size", settings.sampleSize, "Most superpixels or pixels to fit on").Default("5,000 to 16,000");
   table.Add(
     "most-clusters", settings.mostClusters, Message("Highest number that ", Option("clusters", "auto"), " tries"));
   table.Add("compactness", settings.compactness, "Higher keeps superpixels closer to a grid");
-  table.Add("window", settings.window, "Radius of the neighbourhood, in superpixels");
+  table.Add("window", settings.window, "Radius of the neighbourhood, in superpixels or pixels");
   table.Add("sweeps", settings.sweeps, "Updates from neighbours when the fit is applied");
   table.Add("a", cmeans.a, "Weight of membership").Excludes("tune");
   table.Add("b", cmeans.b, "Weight of typicality").Excludes("tune");

@@ -2,6 +2,7 @@
 
 #include "stackseg/ClusterSegmenter.h"
 
+#include <cstring>
 #include <map>
 #include <numeric>
 #include <utility>
@@ -40,13 +41,56 @@ ChannelsOf(const ClusterModel & model, const std::string & output)
   return output == "labels" || output == "superpixels" ? 1 : model.channels;
 }
 
+constexpr std::size_t NumbersPerShading = sizeof(Shading) / sizeof(float);
+
+/** The bars' heights, the count of padding values, those values, and any shading. */
+Prediction::Measurement
+ToNumbers(const ImageSurvey & survey)
+{
+  const Padding &         padding = survey.padding;
+  Prediction::Measurement numbers{ float(padding.top), float(padding.bottom), float(padding.values.size()) };
+  for (const std::vector<float> & value : padding.values)
+  {
+    numbers.insert(numbers.end(), value.begin(), value.end());
+  }
+  for (const Shading & shading : survey.shading)
+  {
+    numbers.resize(numbers.size() + NumbersPerShading);
+    std::memcpy(&numbers[numbers.size() - NumbersPerShading], &shading, sizeof(shading));
+  }
+  return numbers;
+}
+
+ImageSurvey
+SurveyOf(const Prediction::Measurement & numbers, int channels)
+{
+  ImageSurvey survey{ { {}, Index(numbers.at(0)), Index(numbers.at(1)) }, {} };
+  std::size_t next = 3;
+  for (auto left = Index(numbers.at(2)); left > 0; --left)
+  {
+    std::generate_n(
+      std::back_inserter(survey.padding.values.emplace_back()), channels, [&] { return numbers.at(next++); });
+  }
+  for (; next + NumbersPerShading <= numbers.size(); next += NumbersPerShading)
+  {
+    std::memcpy(static_cast<void *>(&survey.shading.emplace_back()), &numbers[next], sizeof(Shading));
+  }
+  return survey;
+}
+
 class ClusterPrediction : public Prediction
 {
 public:
-  ClusterPrediction(const ClusterModel & model, ClusterInput input, Lattice grains)
+  ClusterPrediction(const ClusterModel & model,
+                    ClusterInput         input,
+                    PreparedImage        prepared,
+                    Notifier             notes,
+                    std::vector<Index> * counts)
     : m_Model(model)
     , m_Input(std::move(input))
-    , m_Grains(std::move(grains))
+    , m_Prepared(std::move(prepared))
+    , m_Notes(std::move(notes))
+    , m_Counts(counts)
   {}
 
   Box
@@ -54,9 +98,27 @@ public:
   {
     if (!m_Planner)
     {
-      m_Planner = std::make_unique<ClusterSegmenter>(m_Model, m_Input, ClusterResources{ 1, Index{ 1 } << 40 });
+      // Nothing may be read yet, so it allows for padding.
+      ImageSurvey worst;
+      worst.padding.values.resize(MayHavePadding() ? 1 : 0);
+      m_Planner = std::make_unique<ClusterSegmenter>(
+        m_Model, m_Input, ClusterResources{ 1, Index{ 1 } << 40 }, PreparedImage{ worst, {} });
     }
     return m_Planner->InputBox(region);
+  }
+
+  std::vector<Box>
+  UnitsToMeasure(const Box & region) const override
+  {
+    const Box  image = Box::OfSize(m_Input.Shape().size);
+    const bool surveys = MayHavePadding() || (m_Model.phases && m_Model.phases->correctsShading);
+    return surveys && !InputBox(region).Contains(image) ? std::vector{ image } : std::vector<Box>();
+  }
+
+  void
+  Remember(const Box &, const Measurement & numbers) override
+  {
+    m_Prepared.survey = SurveyOf(numbers, m_Input.Shape().channels);
   }
 
   void
@@ -65,7 +127,16 @@ public:
       const Budget &                        budget,
       const Progress &                      progress) override
   {
-    ClusterSegmenter        segmenter(m_Model, m_Input, ForClustering(budget), std::exchange(m_Grains, {}));
+    if (!m_Prepared.survey)
+    {
+      m_Prepared.survey = SurveyImage(m_Model, m_Input, ForClustering(budget));
+    }
+    if (const Padding & padding = m_Prepared.survey->padding; !padding.Empty())
+    {
+      m_Notes.Warn(padding.Describe(m_Input.Shape().name));
+    }
+    ClusterSegmenter segmenter(
+      m_Model, m_Input, ForClustering(budget), { m_Prepared.survey, std::exchange(m_Prepared.grains, {}) });
     const std::vector<Box>  bands = BandsOf(segmenter, region, targets);
     std::vector<PixelStore> stores(targets.size());
     const auto              count = static_cast<double>(bands.size());
@@ -88,9 +159,19 @@ public:
         }
       }
     }
+    if (m_Counts != nullptr)
+    {
+      std::transform(m_Counts->begin(), m_Counts->end(), segmenter.Counts().begin(), m_Counts->begin(), std::plus<>());
+    }
   }
 
 private:
+  bool
+  MayHavePadding() const
+  {
+    return m_Input.image && m_Model.padding != PaddingRule::None;
+  }
+
   std::vector<Box>
   BandsOf(const ClusterSegmenter & segmenter, const Box & region, const std::vector<PredictionTarget> & targets) const
   {
@@ -109,7 +190,9 @@ private:
 
   const ClusterModel & m_Model;
   ClusterInput         m_Input;
-  Lattice              m_Grains;
+  PreparedImage        m_Prepared;
+  Notifier             m_Notes;
+  std::vector<Index> * m_Counts;
 
   /** Only ever asked for boxes, since a segmenter that works is made for its budget. */
   mutable std::unique_ptr<ClusterSegmenter> m_Planner;
@@ -157,16 +240,31 @@ ClusterPredictor::RequireSuits(const PredictionInput & input, const PredictionSe
   }
 }
 
-std::unique_ptr<Prediction>
-ClusterPredictor::Open(const PredictionInput & input, const PredictionSettings &, const Notifier &) const
+std::vector<Box>
+ClusterPredictor::BoxesToMeasure(const ImageShape & shape, const Box &) const
 {
-  return OpenFitted(input, {});
+  return BoxesToSurvey(model, shape);
+}
+
+Prediction::Measurement
+ClusterPredictor::Measure(const std::shared_ptr<PixelSource> & image, const Box &) const
+{
+  return ToNumbers(SurveyImage(model, { image, nullptr, nullptr }, {}));
 }
 
 std::unique_ptr<Prediction>
-ClusterPredictor::OpenFitted(const PredictionInput & input, Lattice grains) const
+ClusterPredictor::Open(const PredictionInput & input, const PredictionSettings &, const Notifier & notes) const
 {
-  return std::make_unique<ClusterPrediction>(model, InputFor(model, input), std::move(grains));
+  return OpenFitted(input, {}, notes, nullptr);
+}
+
+std::unique_ptr<Prediction>
+ClusterPredictor::OpenFitted(const PredictionInput & input,
+                             PreparedImage           prepared,
+                             const Notifier &        notes,
+                             std::vector<Index> *    counts) const
+{
+  return std::make_unique<ClusterPrediction>(model, InputFor(model, input), std::move(prepared), notes, counts);
 }
 
 ClusterResources

@@ -58,12 +58,22 @@ public:
   void
   RequireSuits(const PredictionInput & input, const PredictionSettings & settings) const override;
 
+  std::vector<Box>
+  BoxesToMeasure(const ImageShape & shape, const Box & unit) const override;
+
+  Prediction::Measurement
+  Measure(const std::shared_ptr<PixelSource> & image, const Box & unit) const override;
+
   std::unique_ptr<Prediction>
   Open(const PredictionInput & input, const PredictionSettings & settings, const Notifier & notes) const override;
 
-  /** `grains` may be those that the fit left for this very image. */
+  /** `prepared` may be what the fit left for this very image. Unless `counts` is null, the voxels of each label, from
+   * 0, are added to it. */
   std::unique_ptr<Prediction>
-  OpenFitted(const PredictionInput & input, Lattice grains) const;
+  OpenFitted(const PredictionInput & input,
+             PreparedImage           prepared,
+             const Notifier &        notes,
+             std::vector<Index> *    counts) const;
 
   static constexpr const char * StacksMatter = "a stack's sections may be clustered as a volume";
 

@@ -104,7 +104,7 @@ AllJobs()
     { "objects", "Label and measure the separate objects in a probability", MakeObjectsJob },
     { "measure", "Measure the objects in labels: a table, meshes and a report", MakeMeasureJob },
     { "cells", "Label the cells that a membrane probability encloses", MakeCellsJob },
-    { "cluster", "Segment by texture, without labels", MakeClusterJob },
+    { "cluster", "Segment by brightness or texture, without labels", MakeClusterJob },
     { "info", "Describe an image, a folder or a model", MakeInfoJob },
     { "convert", "Copy an image into another format, or join its parts", MakeConvertJob },
   };

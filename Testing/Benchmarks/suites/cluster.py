@@ -10,6 +10,7 @@ from harness import Bench
 from scipy import ndimage
 
 TUNED = 12  # The defaults were chosen on the first twelve mosaics.
+UNREFINED = ("--refine-borders", "no")  # Variants are compared on the paper's own borders.
 FEW_FEATURES = "mean,variance,sobel,log,gabor:6"
 
 
@@ -32,19 +33,26 @@ def summary(values: list[float]) -> str:
 
 
 def outex(bench: Bench) -> None:
+    values = [accuracy(bench, labels_of(bench, image, 5)) for image in mosaics(bench)]
+    bench.report("outex, defaults: all 50 (first 12, other 38); worst", summary(values))
+
+
+def variants(bench: Bench) -> None:
     for options in ("", "--select none", "--features paper", "--method flicm", "--method pfcm", "--method kmeans"):
-        values = [accuracy(bench, labels_of(bench, image, 5, *options.split())) for image in mosaics(bench)]
-        bench.report(f"outex, {options or 'defaults'}: all 50 (first 12, other 38); worst", summary(values))
+        values = [accuracy(bench, labels_of(bench, image, 5, *UNREFINED, *options.split())) for image in mosaics(bench)]
+        bench.report(f"outex, unrefined {options}: all 50 (first 12, other 38); worst", summary(values))
 
 
 def indices(bench: Bench) -> None:
     for index in ("xb", "vxb"):
-        values = [accuracy(bench, labels_of(bench, image, 5, "--select", index)) for image in mosaics(bench)]
+        values = [
+            accuracy(bench, labels_of(bench, image, 5, *UNREFINED, "--select", index)) for image in mosaics(bench)
+        ]
         bench.report(f"outex, --select {index}: all 50 (first 12, other 38); worst", summary(values))
 
 
 def counts(bench: Bench) -> None:
-    found = [labels_of(bench, image, "auto") for image in mosaics(bench)]
+    found = [labels_of(bench, image, "auto", *UNREFINED) for image in mosaics(bench)]
     tally = ", ".join(
         f"{count} in {times}"
         for count, times in zip(*np.unique([labels.max() for labels in found], return_counts=True), strict=True)
@@ -66,7 +74,7 @@ def noise(bench: Bench) -> None:
         tifffile.imwrite(added, fields, imagej=True, metadata={"axes": "CYX"})
         for features in ("default", FEW_FEATURES):
             for select in ("none", "auto"):
-                options = ("--features", features, "--select", select)
+                options = (*UNREFINED, "--features", features, "--select", select)
                 pair = [
                     accuracy(bench, labels_of(bench, image, 5, *options, *more))
                     for more in ((), ("--feature-image", added))
@@ -113,9 +121,10 @@ def scaling(bench: Bench) -> None:
 
 
 def agreement(bench: Bench) -> None:
-    converged = ("--sweeps", 32, "--sample-size", 1_000_000)
+    converged = (*UNREFINED, "--sweeps", 32, "--sample-size", 1_000_000)
     shares = [
-        score.clusters(labels_of(bench, image, 5), labels_of(bench, image, 5, *converged)) for image in mosaics(bench)
+        score.clusters(labels_of(bench, image, 5, *UNREFINED), labels_of(bench, image, 5, *converged))
+        for image in mosaics(bench)
     ]
     bench.report(
         "outex: labels that agree with a converged whole-image fit, mean; least",
@@ -124,7 +133,7 @@ def agreement(bench: Bench) -> None:
     shares = []
     for image in mosaics(bench)[:4]:
         large = bench.save(np.tile(score.read(image), (8, 8)))
-        shares.append(score.clusters(labels_of(bench, large, 5), labels_of(bench, large, 5, *converged)))
+        shares.append(score.clusters(labels_of(bench, large, 5, *UNREFINED), labels_of(bench, large, 5, *converged)))
     bench.report(
         "The same for four mosaics tiled to 4,096², and so fitted on a sample",
         f"{fmean(shares):.4f}; {min(shares):.4f}",
@@ -156,4 +165,4 @@ def em(bench: Bench) -> None:
         bench.report(f"vnc, three clusters, {options or 'defaults'}", f"{score.clusters(labels, truth):.4f}", beside)
 
 
-ROWS = {row.__name__: row for row in (outex, counts, noise, speed, scaling, agreement, sidescan, em, indices)}
+ROWS = {row.__name__: row for row in (outex, variants, counts, noise, speed, scaling, agreement, sidescan, em, indices)}

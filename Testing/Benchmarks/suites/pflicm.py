@@ -14,7 +14,9 @@ SIX_FEATURES = ("hog", "homogeneity", "lacunarity", "lbp", "shape", "sobel")
 @cache
 def report(bench: Bench, *options: object) -> dict[str, Any]:
     image = bench.data / "sonar/sas/full44.png"
-    return bench.stackseg("cluster", "--image", image, "--clusters", 3, *bench.options, *options).json()
+    return bench.stackseg(
+        "cluster", "--image", image, "--clusters", 3, "--look-for", "textures", *bench.options, *options
+    ).json()
 
 
 def progression(bench: Bench, index: str, method: str, features: str = "paper") -> list[dict[str, Any]]:

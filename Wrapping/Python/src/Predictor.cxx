@@ -71,10 +71,10 @@ Plan(const Predictor & model, const py::object & source, const py::list & blocks
 }
 
 py::list
-BoxesToMeasure(const py::object & shape, const Unit & unit)
+BoxesToMeasure(const Predictor & model, const py::object & shape, const Unit & unit)
 {
   py::list boxes;
-  for (const Box & box : Predictor::BoxesToMeasure(BoxOf(unit, ToShape(shape))))
+  for (const Box & box : model.BoxesToMeasure(ToShape(shape), BoxOf(unit, ToShape(shape))))
   {
     boxes.append(FromBox(box));
   }
@@ -85,7 +85,7 @@ Prediction::Measurement
 Measure(const Predictor & model, const py::object & source, const Unit & unit)
 {
   const auto image = Open(source);
-  return Released([&] { return model.Measure(*image, BoxOf(unit, image->Shape())); });
+  return Released([&] { return model.Measure(image, BoxOf(unit, image->Shape())); });
 }
 
 /** Returns the notes. */
@@ -121,8 +121,6 @@ void
 BindPredictor(py::module_ & core)
 {
   core.def("block_options", [] { return FromTable(BlockOptions().table); });
-  core.def("boxes_to_measure", BoxesToMeasure);
-  core.def("measure", Measure);
   py::class_<Predictor, std::shared_ptr<Predictor>>(core, "Predictor", py::module_local())
     .def_static("decode", Predictor::Decode)
     .def_static("load", Predictor::Load)
@@ -135,6 +133,8 @@ BindPredictor(py::module_ & core)
     .def("describe_output", DescribeOutput)
     .def("require_suits", RequireSuits)
     .def("plan", Plan)
+    .def("boxes_to_measure", BoxesToMeasure)
+    .def("measure", Measure)
     .def("predict_block", PredictBlock);
 }
 } // namespace stackseg::python

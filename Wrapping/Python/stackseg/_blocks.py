@@ -1,19 +1,20 @@
 """Segmenting in blocks that know nothing of each other, with the same result as in one piece."""
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
-from ._images import Box, Output, Source, Volume, resident_source, size_of
+from ._images import Box, Output, Source, Volume, intersect, resident_source, size_of
 from ._messages import Error, Note
-from ._models import Model
+from ._models import ClusterModel, Model
 from ._prediction import output_names
 
 Unit = tuple[int, int]  # Sections that are measured together: the first, and the one after the last.
 Statistics = dict[Unit, list[float]]
+Fetch = Callable[[Box], tuple[np.ndarray, Box]]
 
 # Blocks of these sizes spend little on their halo and on scheduling, and stay under about 256 million voxels.
 CUBE_SIDE = 512
@@ -31,7 +32,7 @@ class Block(NamedTuple):
     units: list[Unit]
 
 
-class Survey(NamedTuple):
+class RowSurvey(NamedTuple):
     """What one task reads to measure grey levels, which no single block sees all of."""
 
     units: list[Unit]
@@ -40,6 +41,39 @@ class Survey(NamedTuple):
 
     def boxes(self) -> list[tuple[slice, slice | np.ndarray, slice]]:
         return [(z, slice(0, len(rows)) if rows[-1] < len(rows) else rows, slice(None)) for z, rows in self.parts]
+
+    def fetcher(self, parts: Sequence[np.ndarray]) -> Fetch:
+        held = {
+            z: (rows, pixels[z - sections.start])
+            for (sections, rows), pixels in zip(self.parts, parts, strict=True)
+            for z in range(sections.start, sections.stop)
+        }
+
+        def fetch(box: Box) -> tuple[np.ndarray, Box]:
+            rows, pixels = held[box[0].start]
+            first, end = np.searchsorted(rows, [box[1].start, box[1].stop])
+            if end - first != size_of(box)[1]:
+                raise RuntimeError("the engine sampled other rows than it had named.")
+            return pixels[None, first:end], box
+
+        return fetch
+
+
+class BoxSurvey(NamedTuple):
+    """What one task reads to find an image's padding and shading for a cluster fit."""
+
+    units: list[Unit]
+    parts: list[Box]
+
+    def boxes(self) -> list[Box]:
+        return self.parts
+
+    def fetcher(self, parts: Sequence[np.ndarray]) -> Fetch:
+        held = list(zip(parts, self.parts, strict=True))
+        return lambda box: next(part for part in held if size_of(intersect(part[1], box)) == size_of(box))
+
+
+Survey = RowSurvey | BoxSurvey
 
 
 def _even_length(length: int, chunk: int, most: int) -> int:
@@ -91,15 +125,18 @@ class Job:
 
     def _measured_rows(self, unit: Unit) -> dict[int, np.ndarray]:
         rows: dict[int, set[int]] = {}
-        for sections, band, _ in _core.boxes_to_measure(self.shape, unit):
+        for sections, band, _ in self.model._engine.boxes_to_measure(self.shape, unit):
             rows.setdefault(sections.start, set()).update(range(band.start, band.stop))
         return {z: np.array(sorted(each)) for z, each in rows.items()}
 
     def surveys(self, blocks: Sequence[Block], chunk_depth: int) -> tuple[list[Survey], list[list[int]]]:
         """The surveys, and for each block the positions of those that it needs."""
         units = sorted({unit for block in blocks for unit in block.units})
-        surveys = [
-            Survey([unit], [(slice(z, z + 1), rows) for z, rows in self._measured_rows(unit).items()])
+        if isinstance(self.model, ClusterModel):  # Its one unit is the whole image.
+            boxes = [self.model._engine.boxes_to_measure(self.shape, unit) for unit in units]
+            return [BoxSurvey(units, each) for each in boxes], [[0] if block.units else [] for block in blocks]
+        surveys: list[Survey] = [
+            RowSurvey([unit], [(slice(z, z + 1), rows) for z, rows in self._measured_rows(unit).items()])
             for unit in units
             if unit[1] - unit[0] > 1
         ]
@@ -107,27 +144,14 @@ class Job:
             (rows,) = self._measured_rows(sections[0]).values()
             step = _even_length(chunk_depth, 1, max(SURVEY_VOXELS // (len(rows) * self.shape.size[2]), 1))
             runs = [list(run) for _, run in itertools.groupby(sections, lambda unit: unit[0] // step)]
-            surveys += [Survey(run, [(slice(run[0][0], run[-1][1]), rows)]) for run in runs]
+            surveys += [RowSurvey(run, [(slice(run[0][0], run[-1][1]), rows)]) for run in runs]
         position = {unit: i for i, survey in enumerate(surveys) for unit in survey.units}
         return surveys, [sorted({position[unit] for unit in block.units}) for block in blocks]
 
     def measure(self, survey: Survey, parts: Sequence[np.ndarray]) -> Statistics:
         """`parts` are the dense pixels of the survey's boxes."""
-        held = {
-            z: (rows, pixels[z - sections.start])
-            for (sections, rows), pixels in zip(survey.parts, parts, strict=True)
-            for z in range(sections.start, sections.stop)
-        }
-
-        def fetch(box: Box) -> tuple[np.ndarray, Box]:
-            rows, pixels = held[box[0].start]
-            first, end = np.searchsorted(rows, [box[1].start, box[1].stop])
-            if end - first != size_of(box)[1]:
-                raise RuntimeError("the engine sampled other rows than it had named.")
-            return pixels[None, first:end], box
-
-        image = Source(self.shape, fetch)
-        return {unit: _core.measure(self.model._engine, image, unit) for unit in survey.units}
+        image = Source(self.shape, survey.fetcher(parts))
+        return {unit: self.model._engine.measure(image, unit) for unit in survey.units}
 
     def segment(self, block: Block, pixels: np.ndarray, statistics: Statistics) -> tuple[np.ndarray, list[Note]]:
         """On one thread, since Dask runs a task for each core."""

@@ -48,7 +48,7 @@ def fit_clusters(
     progress: Progress | None = None,
     **options: Any,
 ) -> ClusterModel:
-    """Finds textures without labels, like `stackseg cluster`. `predict` applies the fit.
+    """Finds phases or textures without labels, like `stackseg cluster`. `predict` applies the fit.
 
     Args:
         image: An image, a list of images that share the fit, or None to cluster a `feature_image` alone.
@@ -57,7 +57,7 @@ def fit_clusters(
         mask, axes, spacing, progress: As for `train`.
 
     Returns:
-        The fit. Its `report` has the chosen features, the centres and the validity indices.
+        The fit. Its `report` has the verdict, each cluster's share, the centres and the chosen features.
     """
     options.update(clusters=clusters, mask=mask)
     outcome = _run(image, feature_image, axes, spacing, options, ["save_model"], progress)
@@ -78,7 +78,7 @@ def cluster(
     progress: Progress | None = None,
     **options: Any,
 ) -> Any:
-    """Segments one image by texture, like `stackseg cluster`. Labels count from 1.
+    """Segments one image by brightness or texture, like `stackseg cluster`. Labels count from 1.
 
     It equals `predict(fit_clusters(image, clusters), image, output)`, but computes features once where it can.
     """

@@ -95,7 +95,7 @@ def predict(
     graph: dict[Any, Any] = {job_key: DataNode(job_key, job)}
     arrays = [pixels]
     for i, survey in enumerate(surveys):
-        parts = [pixels[sections][:, rows].rechunk(-1) for sections, rows, _ in survey.boxes()]
+        parts = [pixels[sections][:, rows, columns].rechunk(-1) for sections, rows, columns in survey.boxes()]
         arrays += parts
         held = List(*(TaskRef((part.name, 0, 0, 0, 0)) for part in parts))
         graph[survey_name, i] = Task((survey_name, i), _measure, TaskRef(job_key), survey, held)

@@ -2,6 +2,7 @@
 #define stackseg_ClusterModel_h
 
 #include "stackseg/FeatureStack.h"
+#include "stackseg/ImageSurvey.h"
 #include "stackseg/Superpixels.h"
 #include "stackseg/VoxelSize.h"
 
@@ -50,6 +51,37 @@ struct ClusterResources
   Require(Index bytes) const;
 };
 
+/** Which constant areas take no cluster. */
+enum class PaddingRule
+{
+  /** Those that cut the specimen off, and data bars. A clipped background or a noise-free phase stays. */
+  Auto,
+
+  /** All of them. */
+  Constant,
+  None
+};
+
+/** "auto", "constant" and "none", in the enum's order. */
+const std::vector<std::string> &
+PaddingRuleNames();
+
+std::ostream &
+operator<<(std::ostream & stream, PaddingRule rule);
+
+/** What a fit of phases has besides its centres. Its one feature is a Gaussian, and its projection scales each channel.
+ */
+struct PhaseModel
+{
+  bool correctsShading = true;
+
+  /** What a pixel adds to its squared distance from a centre if none of its neighbours is in that cluster. */
+  float neighbourCost = 0;
+
+  /** Above 0, values are evened out between edges, which have at least this gradient. */
+  float edgeGradient = 0;
+};
+
 /** A fit: all that determines how any region of any image is segmented. */
 struct ClusterModel
 {
@@ -78,6 +110,21 @@ struct ClusterModel
 
   /** The channels of the maps. Those beyond clusters.Count() are clusters that the data didn't fill, and are 0. */
   int channels = 0;
+
+  /** Unset for textures. */
+  std::optional<PhaseModel> phases;
+
+  /** Whether the borders between superpixels of different clusters are moved to the pixel. */
+  bool refinesBorders = false;
+
+  PaddingRule padding = PaddingRule::None;
+
+  /** Computed and given. */
+  int
+  Components() const
+  {
+    return Stack().Components() + givenFeatures;
+  }
 
   FeatureStack
   Stack() const

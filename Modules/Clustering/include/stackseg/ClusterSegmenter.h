@@ -6,9 +6,9 @@
 
 namespace stackseg
 {
-class GrainReader;
+class RegionSegmenter;
 
-/** Where results go. A buffer without data is skipped. Outside the mask, everything is 0. */
+/** Where results go. A buffer without data is skipped. Outside the mask and on padding, everything is 0. */
 struct ClusterOutputs
 {
   /** The cluster of highest membership, from 1. */
@@ -23,21 +23,30 @@ struct ClusterOutputs
   PixelBuffer superpixels;
 };
 
+/** Finds an image's padding and, for phases, its shading, from parts all over it. */
+ImageSurvey
+SurveyImage(const ClusterModel & model, const ClusterInput & input, const ClusterResources & resources);
+
+/** The boxes that SurveyImage() fetches at most, from an image without a mask. */
+std::vector<Box>
+BoxesToSurvey(const ClusterModel & model, const ImageShape & shape);
+
 /** Applies a frozen fit to any region of an image. Results don't depend on how the image is cut, but features are
  *  computed only once if regions advance through it. */
 class ClusterSegmenter
 {
 public:
-  /** `grains` may be those that a fit left for this very image. Throws if the budget is too small. */
-  ClusterSegmenter(ClusterModel model, ClusterInput input, const ClusterResources & resources, Lattice grains = {});
+  /** Surveys the image, unless `prepared` has that from a fit or a survey of this very image. Throws if the budget is
+   * too small. */
+  ClusterSegmenter(ClusterModel             model,
+                   const ClusterInput &     input,
+                   const ClusterResources & resources,
+                   PreparedImage            prepared = {});
   ~ClusterSegmenter();
 
   /** The highest number that a superpixel can have. */
   Index
-  SuperpixelCount() const
-  {
-    return m_Cells.Count();
-  }
+  SuperpixelCount() const;
 
   /** Cuts the image, in storage order, into regions that are quick to segment and whose outputs, at this many bytes a
    *  voxel, fit in the budget as well. */
@@ -51,30 +60,20 @@ public:
   void
   Segment(const Box & box, const ClusterOutputs & outputs, const Progress & progress = {});
 
+  /** How many voxels Segment() has given each label so far, from 0. */
+  const std::vector<Index> &
+  Counts() const
+  {
+    return m_Counts;
+  }
+
 private:
-  /** The grains that the answers over a box depend on. */
-  Box
-  GrainsFor(const Box & box) const;
-
-  /** The memory for segmenting a box of this size at once. */
-  Index
-  BytesFor(const Vec3 & size) const;
-
-  void
-  MoveWindow(const Box & grains, const Progress & progress);
-
-  void
-  SegmentChunk(const Box & box, const ClusterOutputs & outputs, const Progress & progress);
-
-  ClusterModel                 m_Model;
-  ClusterInput                 m_Input;
-  ClusterResources             m_Resources;
-  std::unique_ptr<GrainReader> m_Reader;
-  NeighbourGraph               m_Graph;
-  Box                          m_Cells;
-  Vec3                         m_Halo{}; // In cells.
-  Index                        m_WindowBytes = 0;
-  Lattice                      m_Window; // Projected grains around the last chunk.
+  ClusterModel                     m_Model;
+  Box                              m_Image;
+  ClusterResources                 m_Resources;
+  Padding                          m_Padding;
+  std::vector<Index>               m_Counts;
+  std::unique_ptr<RegionSegmenter> m_Regions;
 };
 } // namespace stackseg
 

@@ -37,9 +37,9 @@ struct SuperpixelGrid
   Reach() const;
 };
 
-/** Averages each grain with those around it, by a Gaussian of a quarter of a cell. Absent grains count for nothing. */
+/** Averages each grain with those around it, by a Gaussian of `sigma` cells. Absent grains count for nothing. */
 Lattice
-SmoothGrains(const Lattice & grains, const SuperpixelGrid & grid, int threads);
+SmoothGrains(const Lattice & grains, const SuperpixelGrid & grid, int threads, double sigma = 0.25);
 
 /** A division of grains into superpixels, each named by the site of the cell that it grew from. Neighbouring
  * superpixels therefore have neighbouring sites, and NeighbourGraph describes them. */

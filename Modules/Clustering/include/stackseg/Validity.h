@@ -78,6 +78,9 @@ struct GridTrial
 std::vector<GridTrial>
 SearchParameters(const PointSet & points, const Search & search);
 
+/** Clusters that overlap more than the halves of an even ramp have no gap between them. */
+constexpr double MostOverlap = 1.0 / 12;
+
 struct CountTrial
 {
   int    clusters = 0;
@@ -87,7 +90,8 @@ struct CountTrial
    *  halves of an even ramp give 1/12, and halves of a Gaussian 0.14. */
   double overlap = Validity::WorstIndex;
 
-  /** The least share, in any cluster, of the links between neighbours that stay inside it. */
+  /** The least share, in any cluster, of the links between neighbours that stay inside it. For phases, the
+   *  least coherence of any cluster. */
   double cohesion = 0;
 };
 

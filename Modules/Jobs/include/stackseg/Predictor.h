@@ -171,12 +171,12 @@ public:
   Open(const PredictionInput & input, const PredictionSettings & settings, const Notifier & notes = {}) const = 0;
 
   /** The boxes that Measure() fetches, at most. */
-  static std::vector<Box>
-  BoxesToMeasure(const Box & unit);
+  virtual std::vector<Box>
+  BoxesToMeasure(const ImageShape & shape, const Box & unit) const = 0;
 
   /** Measures one of a Prediction's UnitsToMeasure(), in an image without a mask. */
-  Prediction::Measurement
-  Measure(PixelSource & image, const Box & unit) const;
+  virtual Prediction::Measurement
+  Measure(const std::shared_ptr<PixelSource> & image, const Box & unit) const = 0;
 };
 } // namespace stackseg
 

@@ -107,7 +107,7 @@ struct RandomBatch
                                  std::vector<float>(each.begin(), each.end()).data());
       gradient.emplace_back(each.size(), NAN);
     }
-    std::vector<Overlap> overlaps(shape.outputs);
+    std::vector<DiceSums> overlaps(shape.outputs);
     for (int slot = 0; slot < 2; ++slot)
     {
       backpropagation.Forward(examples[slot], workspace);
@@ -232,7 +232,7 @@ TEST(AnswerGradient, DrawsBackSumsThatAreRightButHuge)
   const float                 one = 1;
   const DiceTerm              dice;
   std::array<float, 32>       gradient{};
-  Overlap                     overlap;
+  DiceSums                    overlap;
   AnswerGradient(layer, 1, sums.data(), 1, { &one, &one, &dice, 1 }, gradient.data(), &overlap);
   EXPECT_NEAR(gradient[0], 490 * ExcessCost, 1e-5);
   EXPECT_NEAR(gradient[2], -490 * ExcessCost, 1e-5);

@@ -236,7 +236,7 @@ void
 Backpropagation::StartBackward(const Example &  example,
                                const DiceTerm * dice,
                                Workspace &      workspace,
-                               Overlap *        overlaps) const
+                               DiceSums *       overlaps) const
 {
   const int          outputs = m_Shape.outputs;
   const Index        pixels = m_Shape.cellSize * m_Shape.cellSize;
@@ -262,8 +262,8 @@ Backpropagation::StartBackward(const Example &  example,
       std::fill_n(map.gradient.At(), side * side * layer.features, 0.0F);
       continue;
     }
-    CellLoss                        loss{ example.targets.At(), example.weights.At(), dice, 1 };
-    std::array<Overlap, MaxClasses> unused;
+    CellLoss                         loss{ example.targets.At(), example.weights.At(), dice, 1 };
+    std::array<DiceSums, MaxClasses> unused;
     if (layer.level > 0)
     {
       std::vector<float> & targets = workspace.coarseTargets;
@@ -300,7 +300,7 @@ Backpropagation::Backward(const Example &  example,
                           const DiceTerm * dice,
                           int              slot,
                           Workspace &      workspace,
-                          Overlap *        overlaps)
+                          DiceSums *       overlaps)
 {
   StartBackward(example, dice, workspace, overlaps);
   for (int i = static_cast<int>(m_Layers.size()) - 1; i >= 0; --i)

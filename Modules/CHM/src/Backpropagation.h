@@ -68,7 +68,7 @@ public:
 
   /** After Forward(), as member `slot` of the batch. Adds to each output's overlap. */
   void
-  Backward(const Example & example, const DiceTerm * dice, int slot, Workspace & workspace, Overlap * overlaps);
+  Backward(const Example & example, const DiceTerm * dice, int slot, Workspace & workspace, DiceSums * overlaps);
 
   /** After Forward(), raises each of a layer's features' entries in `largest` to its largest value. */
   void
@@ -135,7 +135,7 @@ private:
   }
 
   void
-  StartBackward(const Example & example, const DiceTerm * dice, Workspace & workspace, Overlap * overlaps) const;
+  StartBackward(const Example & example, const DiceTerm * dice, Workspace & workspace, DiceSums * overlaps) const;
 
   void
   KeepForWeightGradient(int layer, const float * input, const float * gradient, int slot);

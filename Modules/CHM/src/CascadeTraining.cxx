@@ -188,7 +188,7 @@ private:
     }
     const LearnedDesign           design = DesignLearned(m_Options, m_Survey);
     std::optional<LearnedCascade> start;
-    if (m_Survey.from && !m_Survey.from->learned.empty())
+    if (design.resumes)
     {
       start = StartFrom(m_Survey.from->learned[0], design.shape);
     }
@@ -215,8 +215,9 @@ private:
     trainer.Train(1, true, progress);
     m_Cascade.learned = { trainer.Result() };
 
-    // Mirror images err in other places, as the greedy cascade does.
-    if (m_Options.ChosenPreset() == Preset::Accurate && design.symmetry != Symmetry::None)
+    // A mirror image errs in other places. In a volume, which is seen only section by section, that gains 0.005 of F.
+    const bool volume = m_Survey.dimensions == Dimensions::Three;
+    if ((m_Options.ChosenPreset() == Preset::Accurate || volume) && design.symmetry != Symmetry::None)
     {
       const bool turns = design.symmetry == Symmetry::All;
       m_Cascade.learned.push_back(Mirrored(m_Cascade.learned[0], true, turns, turns));

@@ -109,7 +109,7 @@ GradientWith(D                d,
              Index            cells,
              const CellLoss & loss,
              float *          gradient,
-             Overlap *        overlaps)
+             DiceSums *       overlaps)
 {
   const Index pixels = layer.pixels;
   float       probabilities[MaxClasses][MaxLanes];
@@ -190,7 +190,7 @@ AnswerGradientKernel(const Layer &    layer,
                      Index            cells,
                      const CellLoss & loss,
                      float *          gradient,
-                     Overlap *        overlaps)
+                     DiceSums *       overlaps)
 {
   WithLanesFor(layer, [&](auto d) HWY_ATTR { GradientWith(d, layer, outputs, sums, cells, loss, gradient, overlaps); });
 }
@@ -216,7 +216,7 @@ AnswerGradient(const Layer &    layer,
                Index            cells,
                const CellLoss & loss,
                float *          gradient,
-               Overlap *        overlaps)
+               DiceSums *       overlaps)
 {
   HWY_DYNAMIC_DISPATCH(AnswerGradientKernel)(layer, outputs, sums, cells, loss, gradient, overlaps);
 }

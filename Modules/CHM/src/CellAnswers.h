@@ -14,7 +14,7 @@ void
 AnswerCells(const Layer & layer, int outputs, const float * sums, Index cells, float * probabilities);
 
 /** Weighted sums over pixels, for the Dice score of one output. */
-struct Overlap
+struct DiceSums
 {
   double found = 0;
   double real = 0;
@@ -49,7 +49,7 @@ AnswerGradient(const Layer &    layer,
                Index            cells,
                const CellLoss & loss,
                float *          gradient,
-               Overlap *        overlaps);
+               DiceSums *       overlaps);
 } // namespace stackseg
 
 #endif

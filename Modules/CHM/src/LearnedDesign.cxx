@@ -17,7 +17,7 @@ constexpr double BasicWork = 750e9;
 constexpr Index  LeastSteps = 200;
 
 /** Fewer pixels than this are learnt in fewer steps. */
-constexpr double ManyPixels = 4e5;
+constexpr double ManyPixels = 2.5e5;
 
 /** Those that a stack's model reads: near ones for thin objects, and further ones for thick ones. */
 std::vector<int>
@@ -79,11 +79,15 @@ HasThinObjects(const LabelSurvey & survey)
 LearnedDesign
 DesignLearned(const TrainingOptions & options, const LabelSurvey & survey)
 {
-  const bool     resumed = survey.from && !survey.from->learned.empty();
-  const bool     continued = resumed && survey.fromTeaches;
   LearnedDesign  design;
-  LearnedShape & shape = design.shape;
-  shape = resumed ? survey.from->learned[0].shape : ChooseShape(options, survey);
+  LearnedShape & shape = design.shape = ChooseShape(options, survey);
+
+  // At another voxel size, the earlier features help only if the objects still suit their cells.
+  const bool resumed = design.resumes =
+    survey.from && !survey.from->learned.empty() &&
+    (survey.fromTeaches || survey.from->learned[0].shape.cellSize == shape.cellSize);
+  const bool continued = resumed && survey.fromTeaches;
+  shape = resumed ? survey.from->learned[0].shape : shape;
   if (resumed && survey.from->dimensions == Dimensions::Two)
   {
     shape.sections = SectionsToRead(survey, shape.cellSize);

@@ -15,6 +15,9 @@ struct LearnedDesign
   int   batch = 16;
   Index side = 24;
 
+  /** Whether it starts at the weights of the model that training goes on from. */
+  bool resumes = false;
+
   Index  steps = 0;
   double pace = 1; // Of the learning rates.
 

@@ -96,7 +96,7 @@ struct LearnedTrainer::State
     , backpropagation(design.shape, design.side, design.batch, FastestFloatWord())
     , parts(backpropagation.Parts())
     , tallies(design.batch)
-    , recent{ 0, std::vector<Overlap>(design.shape.outputs) }
+    , recent{ 0, std::vector<DiceSums>(design.shape.outputs) }
     , dice(design.shape.outputs)
   {}
 
@@ -115,7 +115,7 @@ struct LearnedTrainer::State
     source.Draw(Random(seed, 1000 + step * design.batch + slot), heldBackToo, memory.example, memory.scratch);
     const Index pixels = design.side * design.side * design.shape.cellSize * design.shape.cellSize;
     tallies[slot] = { std::reduce(memory.example.weights.At(), memory.example.weights.At(pixels)),
-                      std::vector<Overlap>(design.shape.outputs) };
+                      std::vector<DiceSums>(design.shape.outputs) };
     backpropagation.Forward(memory.example, memory.maps);
     backpropagation.Backward(memory.example, dice.data(), slot, memory.maps, tallies[slot].overlaps.data());
   }
@@ -134,8 +134,8 @@ struct LearnedTrainer::State
     add(recent.weight, [](const Tally & tally) { return tally.weight; });
     for (std::size_t k = 0; k < dice.size(); ++k)
     {
-      Overlap & overlap = recent.overlaps[k];
-      for (double Overlap::* const sum : { &Overlap::found, &Overlap::real, &Overlap::both })
+      DiceSums & overlap = recent.overlaps[k];
+      for (double DiceSums::* const sum : { &DiceSums::found, &DiceSums::real, &DiceSums::both })
       {
         add(overlap.*sum, [&](const Tally & tally) { return tally.overlaps[k].*sum; });
       }
@@ -178,8 +178,8 @@ struct LearnedTrainer::State
 
   struct Tally
   {
-    double               weight;
-    std::vector<Overlap> overlaps;
+    double                weight;
+    std::vector<DiceSums> overlaps;
   };
 
   const LearnedDesign                     design;

@@ -75,6 +75,7 @@ TextureOf(const std::vector<Stretch> & stretches)
   // Medians over the stretches with tissue, so that those across an edge don't count.
   std::array<std::vector<float>, Lags> shares;
   double                               polarity = 0;
+  double                               polaritySquares = 0;
   for (const Stretch & stretch : stretches)
   {
     const float all = std::accumulate(stretch.differences.begin(), stretch.differences.end(), 0.0F);
@@ -82,9 +83,12 @@ TextureOf(const std::vector<Stretch> & stretches)
     {
       shares[lag].push_back(stretch.differences[lag] / all);
       polarity += lag == 0 ? stretch.polarity : 0;
+      polaritySquares += lag == 0 ? stretch.polarity * stretch.polarity : 0;
     }
   }
-  texture.polarity = static_cast<float>(polarity / shares[0].size());
+  // Less two standard errors, so that a few or uneven stretches give none.
+  const double evident = std::max(std::abs(polarity) - 2 * std::sqrt(polaritySquares), 0.0);
+  texture.polarity = static_cast<float>(std::copysign(evident, polarity) / shares[0].size());
   std::array<double, Lags> squares{};
   std::transform(
     shares.begin(), shares.end(), squares.begin(), [](auto & some) { return std::pow(Quantile(some, 0.5), 2); });
@@ -333,8 +337,8 @@ UnlikenessOf(const RawImage & raw, Index section)
   {
     return Unlikeness::None;
   }
-  const float beyond = std::max(least.polarity - polarity, polarity - most.polarity);
-  if (polarity * usual.polarity < 0 && std::abs(polarity) > std::abs(usual.polarity) / 3 && beyond > 0.05F)
+  if (polarity * usual.polarity < 0 && std::abs(polarity) > std::abs(usual.polarity) / 4 &&
+      (polarity < least.polarity || polarity > most.polarity))
   {
     return Unlikeness::Inverted;
   }

@@ -77,8 +77,9 @@ NoteChoices(const TrainingOptions & options,
   }
   else if (!survey.fromTeaches)
   {
-    notes.Warn("The images have another voxel size than the model, so it is only a start: the new model is for their "
-               "size alone.");
+    notes.Warn(
+      "The images have another voxel size than the model, so its answers are not kept: the new model is for their "
+      "size alone.");
   }
   if (survey.from && survey.classes.Count() > survey.from->classes.Count())
   {

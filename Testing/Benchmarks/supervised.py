@@ -31,6 +31,10 @@ def stack(bench: Bench, name: str) -> Task:
     )
 
 
+def photographs(bench: Bench, name: str) -> Task:
+    return Task(*(bench.data / name / part / role for part in ("train", "test") for role in ("images", "labels")))
+
+
 @cache
 def models(bench: Bench, task: Task, *options: object) -> list[Model]:
     """One for each seed."""

@@ -70,7 +70,10 @@ NoteChoices(const TrainingOptions & options,
             const Notifier &        notes)
 {
   notes.Inform(survey.dimensionsNote);
-  NoteOnLabels(set, survey.classes, notes);
+  if (!survey.fromTeaches) // Its crops are mostly unlabelled.
+  {
+    NoteOnLabels(set, survey.classes, notes);
+  }
   if (!survey.from)
   {
     NoteOnNormalisation(options, set.normalisation, notes);

@@ -16,13 +16,10 @@ from supervised import (
     mean_class_scores,
     models,
     peer_scores,
+    photographs,
     predict,
     stack,
 )
-
-
-def photographs(bench: Bench, name: str) -> Task:
-    return Task(*(bench.data / name / part / role for part in ("train", "test") for role in ("images", "labels")))
 
 
 def cells_v_rand(bench: Bench, task: Task, model: Model) -> float:
@@ -93,7 +90,7 @@ def classes(bench: Bench) -> None:
 
 def horses(bench: Bench) -> None:
     task = photographs(bench, "horses")
-    ours = mean_binary_scores(bench, task, models(bench, task, "--foreground", 255), 255)
+    ours = mean_binary_scores(bench, task, models(bench, task, "--foreground", 255, "--symmetry", "mirror"), 255)
     result = f"{ours['f']:.4f}, {ours['g_mean']:.4f}, {ours['accuracy']:.4f}; {cost(ours)}"
     bench.report("horses: F, G-mean, accuracy; training", result, "the paper: 0.8989, 0.9439, 0.9537")
 

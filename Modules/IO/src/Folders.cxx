@@ -135,7 +135,8 @@ FolderContents::FolderContents(const Path & folder)
   for (const auto & [key, file] : found)
   {
     const Format format = FormatOf(file);
-    if (format != Format::OmeCompanion && (format != Format::Unknown || !AdviceOnForeignFormat(file).empty()))
+    if (format != Format::OmeCompanion && format != Format::Ilastik &&
+        (format != Format::Unknown || !AdviceOnForeignFormat(file).empty()))
     {
       (format == Format::Unknown  ? foreign
        : format == Format::Hdf5   ? hdf5

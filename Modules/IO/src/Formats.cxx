@@ -1,5 +1,8 @@
 #include "Formats.h"
 
+#include "Hdf5File.h"
+#include "Ilastik.h"
+
 namespace stackseg
 {
 namespace
@@ -11,35 +14,18 @@ struct KnownExtension
 };
 
 // Double extensions come first.
-constexpr KnownExtension KnownExtensions[] = { { ".ome.tif", Format::Tiff },
-                                               { ".ome.tiff", Format::Tiff },
-                                               { ".ome.btf", Format::Tiff },
-                                               { ".seg.nrrd", Format::Nrrd },
-                                               { ".seg.nhdr", Format::Nrrd },
-                                               { ".nii.gz", Format::Nifti },
-                                               { ".tif", Format::Tiff },
-                                               { ".tiff", Format::Tiff },
-                                               { ".btf", Format::Tiff },
-                                               { ".tf8", Format::Tiff },
-                                               { ".nrrd", Format::Nrrd },
-                                               { ".nhdr", Format::Nrrd },
-                                               { ".mrc", Format::Mrc },
-                                               { ".mrcs", Format::Mrc },
-                                               { ".map", Format::Mrc },
-                                               { ".rec", Format::Mrc },
-                                               { ".st", Format::Mrc },
-                                               { ".ali", Format::Mrc },
-                                               { ".mha", Format::MetaImage },
-                                               { ".mhd", Format::MetaImage },
-                                               { ".nii", Format::Nifti },
-                                               { ".png", Format::Png },
-                                               { ".jpg", Format::Jpeg },
-                                               { ".jpeg", Format::Jpeg },
-                                               { ".h5", Format::Hdf5 },
-                                               { ".hdf5", Format::Hdf5 },
-                                               { ".hdf", Format::Hdf5 },
-                                               { ".labeling", Format::Labkit },
-                                               { ".companion.ome", Format::OmeCompanion } };
+constexpr KnownExtension KnownExtensions[] = {
+  { ".ome.tif", Format::Tiff },    { ".ome.tiff", Format::Tiff }, { ".ome.btf", Format::Tiff },
+  { ".seg.nrrd", Format::Nrrd },   { ".seg.nhdr", Format::Nrrd }, { ".nii.gz", Format::Nifti },
+  { ".tif", Format::Tiff },        { ".tiff", Format::Tiff },     { ".btf", Format::Tiff },
+  { ".tf8", Format::Tiff },        { ".nrrd", Format::Nrrd },     { ".nhdr", Format::Nrrd },
+  { ".mrc", Format::Mrc },         { ".mrcs", Format::Mrc },      { ".map", Format::Mrc },
+  { ".rec", Format::Mrc },         { ".st", Format::Mrc },        { ".ali", Format::Mrc },
+  { ".mha", Format::MetaImage },   { ".mhd", Format::MetaImage }, { ".nii", Format::Nifti },
+  { ".png", Format::Png },         { ".jpg", Format::Jpeg },      { ".jpeg", Format::Jpeg },
+  { ".h5", Format::Hdf5 },         { ".hdf5", Format::Hdf5 },     { ".hdf", Format::Hdf5 },
+  { ".labeling", Format::Labkit }, { ".ilp", Format::Ilastik },   { ".companion.ome", Format::OmeCompanion }
+};
 
 struct ForeignFormat
 {
@@ -111,6 +97,8 @@ OpenFile(const Path & path, const ReadOptions & options)
       return OpenHdf5Decoder(path, options);
     case Format::OmeCompanion:
       return OpenOmeSeries(path, options.content);
+    case Format::Ilastik:
+      return OpenIlastikDecoder(path, options);
     case Format::Labkit:
       return OpenLabkitDecoder(path, options);
     default:
@@ -126,7 +114,7 @@ FileOf(const Path & image)
   for (Path file = image.parent_path(); file.has_relative_path(); file = file.parent_path())
   {
     if (std::error_code absent;
-        (FindExtension(file).format == Format::Hdf5 || Lowered(file.extension().string()) == ".ilp") &&
+        (FindExtension(file).format == Format::Hdf5 || FindExtension(file).format == Format::Ilastik) &&
         !std::filesystem::is_directory(file, absent))
     {
       return file;
@@ -165,7 +153,8 @@ std::string
 StemOf(const Path & file)
 {
   const std::string name = FileOf(file).filename().string();
-  return name.substr(0, name.size() - ExtensionOf(file).size());
+  const std::string lane = FormatOf(file) == Format::Ilastik ? DatasetOf(file) : "";
+  return name.substr(0, name.size() - ExtensionOf(file).size()) + (lane.empty() ? "" : "-" + lane);
 }
 
 bool
@@ -239,7 +228,8 @@ void
 RequireWritableFormat(const Path & path)
 {
   const Format format = FormatOf(path);
-  if (format == Format::Unknown || format == Format::Jpeg || format == Format::OmeCompanion || format == Format::Labkit)
+  if (format == Format::Unknown || format == Format::Jpeg || format == Format::OmeCompanion ||
+      format == Format::Labkit || format == Format::Ilastik)
   {
     throw UsageError(path.string(),
                      format == Format::Jpeg      ? " would be a JPEG, which changes values."

@@ -129,7 +129,8 @@ enum class Format
   Jpeg,
   Hdf5,
   OmeCompanion,
-  Labkit
+  Labkit,
+  Ilastik
 };
 
 /** In lower case, and double where it is known to be: ".tif", ".seg.nrrd". */

@@ -1,6 +1,7 @@
 #include "stackseg/ImageSet.h"
 
 #include "Folders.h"
+#include "Ilastik.h"
 #include "stackseg/Placement.h"
 
 #include <set>
@@ -67,7 +68,7 @@ WithDataFiles(const std::vector<Path> & paths, const std::function<std::vector<P
       all.push_back(FileOf(path));
     }
     if (const std::string extension = Lowered(path.extension().string());
-        extension == ".nhdr" || extension == ".mhd" || extension == ".ome")
+        extension == ".nhdr" || extension == ".mhd" || extension == ".ome" || FormatOf(path) == Format::Ilastik)
     {
       const std::vector<Path> dataFiles = dataFilesOf(path);
       all.insert(all.end(), dataFiles.begin(), dataFiles.end());
@@ -87,7 +88,13 @@ InputSet::InputSet(InputOptions options)
   : m_Options(std::move(options))
   , m_Files{ m_Options.image }
 {
-  if (fs::is_directory(m_Options.image))
+  if (const std::vector<Path> lanes = IlastikImages(m_Options.image); !lanes.empty())
+  {
+    m_Files = lanes;
+    m_Separate = true;
+    m_Options.folder = FolderMode::Images;
+  }
+  else if (fs::is_directory(m_Options.image))
   {
     const FolderContents folder(m_Options.image);
     m_Files = folder.Readable();
@@ -176,6 +183,11 @@ InputSet::OpenMask(std::size_t i, const ImageInfo & image) const
 Companions
 InputSet::Pair(const Path & path) const
 {
+  if (const std::vector<Path> lanes = IlastikImages(path);
+      m_Separate && !lanes.empty() && SameFile(path, m_Options.image))
+  {
+    return { path, lanes };
+  }
   if (!fs::is_directory(path) || !fs::is_directory(m_Options.image))
   {
     if (Count() > 1)
@@ -363,8 +375,9 @@ OutputSet::Commit()
 void
 RequireDistinct(const std::vector<Path> & inputs, const std::vector<Path> & outputs)
 {
-  const std::vector<Path> read =
-    WithDataFiles(inputs, [](const Path & header) { return OpenDecoder(header, {})->dataFiles; });
+  const std::vector<Path> read = WithDataFiles(inputs, [](const Path & header) {
+    return FormatOf(header) == Format::Ilastik ? IlastikDataFiles(header) : OpenDecoder(header, {})->dataFiles;
+  });
   const std::vector<Path> written = WithDataFiles(outputs, [](const Path & header) {
     return std::vector{ Path(header).replace_extension(".raw"), Path(header).replace_extension(".raw.gz") };
   });

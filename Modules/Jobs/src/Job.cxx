@@ -100,6 +100,7 @@ AllJobs()
   static const std::vector<JobDescription> jobs{
     { "train", "Learn to segment from labelled images", MakeTrainJob },
     { "predict", "Segment an image of any size with a trained model", MakePredictJob },
+    { "suggest", "List the boxes where more labels would help a model most", MakeSuggestJob },
     { "evaluate", "Score a probability or labels against the truth", MakeEvaluateJob },
     { "objects", "Label and measure the separate objects in a probability", MakeObjectsJob },
     { "measure", "Measure the objects in labels: a table, meshes and a report", MakeMeasureJob },

@@ -54,6 +54,7 @@ StepOf(const Progress & whole, std::size_t i, std::size_t count);
 // clang-format off
 std::unique_ptr<Job> MakeTrainJob();
 std::unique_ptr<Job> MakePredictJob();
+std::unique_ptr<Job> MakeSuggestJob();
 std::unique_ptr<Job> MakeEvaluateJob();
 std::unique_ptr<Job> MakeObjectsJob();
 std::unique_ptr<Job> MakeMeasureJob();

@@ -134,11 +134,7 @@ ToImage(const py::handle & source)
   info.shape = ToShape(source.attr("shape"));
   info.channelValues = source.attr("classes").cast<std::vector<std::int64_t>>();
   info.objects = source.attr("objects").cast<std::string>();
-  for (const py::handle segment : source.attr("segments"))
-  {
-    const auto [value, name, colour] = segment.cast<std::tuple<std::int64_t, std::string, std::optional<Triple>>>();
-    info.segments.push_back({ value, name, colour });
-  }
+  info.segments = ToSegments(source.attr("segments"));
   const py::object place = source.attr("geometry");
   info.geometry = place.is_none() ? Geometry() : ToGeometry(place);
   info.conventions = ToConventions(source.attr("conventions"));
@@ -159,6 +155,18 @@ Open(const py::handle & source)
 {
   const MemoryImage image = ToImage(source);
   return image.open ? std::make_shared<SourceReader>(image.info, image.open(), image.inMemory) : nullptr;
+}
+
+std::vector<Segment>
+ToSegments(const py::handle & plain)
+{
+  std::vector<Segment> segments;
+  for (const py::handle segment : plain)
+  {
+    const auto [value, name, colour] = segment.cast<std::tuple<std::int64_t, std::string, std::optional<Triple>>>();
+    segments.push_back({ value, name, colour });
+  }
+  return segments;
 }
 
 py::list

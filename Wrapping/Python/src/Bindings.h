@@ -33,6 +33,9 @@ FromConventions(const Conventions & conventions);
 py::list
 FromSegments(const std::vector<Segment> & segments);
 
+std::vector<Segment>
+ToSegments(const py::handle & plain);
+
 /** From three slices. */
 Box
 ToBox(const py::handle & slices);

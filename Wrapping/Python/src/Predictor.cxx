@@ -1,6 +1,7 @@
 // Models, and what it takes to predict in blocks that know nothing of each other.
 #include "Bindings.h"
 
+#include "stackseg/PaintedClasses.h"
 #include "stackseg/Predictor.h"
 #include "stackseg/SharedOptions.h"
 
@@ -28,6 +29,16 @@ struct BlockOptions
   Resources          resources;
   OptionTable        table;
 };
+
+const Cascade &
+CascadeOf(const Predictor & model)
+{
+  if (!model.AsCascade())
+  {
+    throw Error("a cluster fit has no classes.");
+  }
+  return *model.AsCascade();
+}
 
 Box
 BoxOf(const Unit & unit, const ImageShape & shape)
@@ -127,6 +138,12 @@ BindPredictor(py::module_ & core)
     .def_static("outputs_of", Predictor::OutputsOf)
     .def("kind", &Predictor::Kind)
     .def("channels", &Predictor::Channels)
+    .def("classes", [](const Predictor & model) { return FromSegments(NamedClassesOf(CascadeOf(model))); })
+    .def("background", [](const Predictor & model) { return BackgroundOf(CascadeOf(model)); })
+    .def("join_classes",
+         [](const Predictor & model, const py::object & painted) {
+           return FromSegments(JoinClasses(ToSegments(painted), CascadeOf(model)));
+         })
     .def("encode", [](const Predictor & model) { return py::bytes(model.Encode()); })
     .def("describe", &Predictor::Summary)
     .def("require_output", &Predictor::RequireOutput)

@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING, Any
 from . import _core
 from ._clustering import Selection, cluster, fit_clusters, select, texture_features
 from ._evaluation import evaluate
+from ._files import open as open  # Not in __all__, where it would hide the built-in one.
 from ._files import read, read_labels, write
 from ._images import Geometry, Image, Segment
 from ._messages import Error, ResultWarning
 from ._models import CHMModel, ClusterModel, Model, load
 from ._objects import Table, cells, measure, objects
 from ._prediction import predict
+from ._suggestions import Suggestion, suggest
 from ._training import train
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ __all__ = [
     "Model",
     "ResultWarning",
     "Selection",
+    "Suggestion",
     "Table",
     "cells",
     "cluster",
@@ -47,6 +50,7 @@ __all__ = [
     "read",
     "read_labels",
     "select",
+    "suggest",
     "texture_features",
     "train",
     "write",

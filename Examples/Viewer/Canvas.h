@@ -1,6 +1,7 @@
 #ifndef stackseg_view_Canvas_h
 #define stackseg_view_Canvas_h
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -25,6 +26,17 @@ struct Rect
   Contains(const Point & point) const
   {
     return point[0] >= x && point[0] < x + width && point[1] >= y && point[1] < y + height;
+  }
+
+  /** Its part that lies in another. */
+  Rect
+  Within(const Rect & other) const
+  {
+    const int left = std::max(x, other.x);
+    const int top = std::max(y, other.y);
+    const int right = std::min(x + width, other.x + other.width);
+    const int bottom = std::min(y + height, other.y + other.height);
+    return { left, top, std::max(right - left, 0), std::max(bottom - top, 0) };
   }
 
   bool

@@ -2,6 +2,7 @@
 
 #include "stackseg/Job.h"
 #include "stackseg/MemoryStorage.h"
+#include "stackseg/Segmenter.h"
 
 namespace stackseg::view
 {
@@ -45,76 +46,83 @@ private:
   PixelStore                   m_Store;
 };
 
-Model
-Train(const Scene & scene, const Tiles & tiles, const std::vector<Segment> & brushes, const Progress & progress)
+/** The painted sections as one stack or, for a model with depth, as runs with `context` sections on either side. */
+std::vector<std::vector<Index>>
+SectionsToLearnFrom(const Tiles & tiles, Index context, Index depth)
 {
-  std::vector<Index> sections;
+  std::vector<std::vector<Index>> stacks;
   for (auto tile = tiles.begin(); tile != tiles.end(); tile = tiles.lower_bound({ tile->first[0] + 1, 0, 0 }))
   {
-    sections.push_back(tile->first[0]);
+    const Index painted = tile->first[0];
+    if (stacks.empty() || (context > 0 && painted - context > stacks.back().back() + 1))
+    {
+      stacks.emplace_back();
+    }
+    const Index first = std::max(painted - context, stacks.back().empty() ? 0 : stacks.back().back() + 1);
+    for (Index z = first; z < std::min(painted + context + 1, depth); ++z)
+    {
+      stacks.back().push_back(z);
+    }
   }
-  if (sections.empty())
+  return stacks;
+}
+
+MemoryImage
+Chosen(const std::shared_ptr<PixelSource> & whole, const std::vector<Index> & sections)
+{
+  MemoryImage image;
+  image.open = [whole, sections] { return std::make_shared<ChosenSections>(whole, sections); };
+  image.info.shape = image.open()->Shape();
+  return image;
+}
+} // namespace
+
+Model
+Learn(const Scene &                scene,
+      const Tiles &                tiles,
+      const std::vector<Segment> & brushes,
+      const Model &                start,
+      bool                         quickly,
+      const Progress &             progress)
+{
+  if (tiles.empty())
   {
     throw Error("Paint two or more classes first: press 1 and drag over one, then 2 and drag over another.");
   }
-  const auto chosen = [&sections](const std::shared_ptr<PixelSource> & whole) {
-    MemoryImage image;
-    image.open = [whole, &sections] { return std::make_shared<ChosenSections>(whole, sections); };
-    image.info.shape = image.open()->Shape();
-    return image;
-  };
-  MemoryStorage storage;
-  storage.images["the image"] = { chosen(scene.Inputs().OpenImage(0)) };
-  storage.images["the strokes"] = { chosen(std::make_shared<TileSource>(tiles, scene.Info().shape)) };
-  storage.images["the strokes"][0].info.segments = brushes;
-
-  const auto job = MakeJob("train");
-  for (const auto & [option, value] : { std::pair{ "image", "the image" },
-                                        { "labels", "the strokes" },
-                                        { "model", "the model" },
-                                        { "unlabelled", "0" },
-                                        { "dimensions", "2" } })
+  const ImageShape &                 shape = scene.Info().shape;
+  const std::shared_ptr<PixelSource> image = scene.Inputs().OpenImage(0);
+  const auto                         strokes = std::make_shared<TileSource>(tiles, shape);
+  MemoryStorage                      storage;
+  for (const auto & sections : SectionsToLearnFrom(tiles, start ? Halo(*start)[2] : 0, shape.size[2]))
   {
-    job->Options().Set(option, value);
+    storage.images["the image"].push_back(Chosen(image, sections));
+    storage.images["the strokes"].emplace_back(Chosen(strokes, sections)).info.segments = brushes;
+  }
+
+  const auto    job = MakeJob("train");
+  OptionTable & options = job->Options();
+  options.Set("image", "the image");
+  options.Set("labels", "the strokes");
+  options.Set("model", "the model");
+  options.Set("unlabelled", "0");
+  options.Set("as-stored");
+  if (start)
+  {
+    storage.models["the first model"] = Predictor::Of(start);
+    options.Set("from", "the first model");
+  }
+  else
+  {
+    options.Set("dimensions", "2");
+  }
+  if (quickly)
+  {
+    options.Set("preset", "fast");
   }
   JobHost host;
   host.note = [&scene](const Note & note) { scene.Notes().Add(note); };
   host.progress = [&progress](const JobProgress & done) { progress(done.ofJob); };
   job->Run(storage, host);
   return std::make_shared<Cascade>(Cascade::Decode(storage.files.at("the model"), "the model"));
-}
-} // namespace
-
-Learner::~Learner()
-{
-  Stop();
-}
-
-void
-Learner::Stop()
-{
-  m_Stopping = true;
-  m_Job = {}; // Waits for the job, which gives up at its next report.
-  m_Stopping = false;
-}
-
-void
-Learner::Start(const Scene & scene, const Tiles & tiles, const std::vector<Segment> & brushes)
-{
-  Stop();
-  m_Done = 0;
-  m_Job = std::async(std::launch::async, Train, std::cref(scene), tiles, brushes, [this](double done) {
-    m_Done = done;
-    if (m_Stopping)
-    {
-      throw Error("training was stopped.");
-    }
-  });
-}
-
-Model
-Learner::Take()
-{
-  return Busy() && m_Job.wait_for(std::chrono::seconds(0)) == std::future_status::ready ? m_Job.get() : nullptr;
 }
 } // namespace stackseg::view

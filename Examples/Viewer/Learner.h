@@ -4,45 +4,17 @@
 #include "Scene.h"
 #include "Strokes.h"
 
-#include <atomic>
-#include <future>
-
 namespace stackseg::view
 {
-/** Trains a 2D model on strokes, in the background. */
-class Learner
-{
-public:
-  ~Learner();
-
-  /** Gives up any earlier training. The scene must outlive this. `brushes` name the classes. */
-  void
-  Start(const Scene & scene, const Tiles & tiles, const std::vector<Segment> & brushes);
-
-  bool
-  Busy() const
-  {
-    return m_Job.valid();
-  }
-
-  double
-  Done() const
-  {
-    return m_Done;
-  }
-
-  /** The model once it is ready, else null. Throws what training threw. */
-  Model
-  Take();
-
-private:
-  void
-  Stop();
-
-  std::atomic<double> m_Done{ 0 };
-  std::atomic<bool>   m_Stopping{ false };
-  std::future<Model>  m_Job;
-};
+/** Trains on strokes: `quickly` with the fast preset, or else with the default. It goes on from `start` unless that is
+ *  null. `brushes` name the classes. */
+Model
+Learn(const Scene &                scene,
+      const Tiles &                tiles,
+      const std::vector<Segment> & brushes,
+      const Model &                start,
+      bool                         quickly,
+      const Progress &             progress);
 } // namespace stackseg::view
 
 #endif

@@ -114,7 +114,7 @@ Loader::Load(View view, const Request & request)
   const auto start = Clock::now();
   for (const Layer layer : request.layers)
   {
-    const bool predicted = layer == Layer::Prediction;
+    const bool predicted = IsPredicted(layer);
     const bool newModel = predicted && m_PredictedBy[view] != request.model;
     const auto held = frame.find(layer);
     if ((view == SurfaceView && layer == Layer::Image) ||
@@ -142,7 +142,7 @@ Loader::Load(View view, const Request & request)
     };
     try
     {
-      auto patch = std::make_shared<Patch>(predicted ? m_Scene.Predict(request.model, lattice, checkpoint)
+      auto patch = std::make_shared<Patch>(predicted ? m_Scene.Predict(request.model, layer, lattice, checkpoint)
                                                      : m_Scene.Read(layer, lattice, checkpoint));
       frame[layer] = std::move(patch);
       m_PredictedBy[view] = predicted ? request.model : m_PredictedBy[view];

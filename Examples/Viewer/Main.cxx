@@ -16,6 +16,7 @@ struct Arguments
   ViewerOptions viewer;
   Path          screenshot;
   bool          overwrite = false;
+  bool          wholeWindow = false;
 };
 
 void
@@ -26,6 +27,7 @@ AddFileOptions(OptionTable & table, SceneOptions & scene)
   };
   add("image", Layer::Image, "Image file, or folder of sections").Positional().Required();
   add("probability", Layer::Probability, "From stackseg predict");
+  add("uncertainty", Layer::Uncertainty, "From stackseg predict");
   add("labels", Layer::Labels, "Classes, clusters or a mask");
   add("cells", Layer::Cells, "Object ids, as from stackseg cells");
   add("membership", Layer::Membership, "From stackseg cluster");
@@ -71,10 +73,12 @@ AddViewOptions(OptionTable & table, Arguments & arguments)
   table
     .AddParsed("size",
                OptionType::Text,
-               "Of the window, in pixels",
+               "Of the window or the screenshot, in pixels",
                [&viewer](const std::string & text) { viewer.size = ParseWindowSize(text); })
-    .Default(Text(viewer.size[0], 'x', viewer.size[1]));
-  table.AddPath("screenshot", OptionType::OutputFile, arguments.screenshot, "Write a PNG of the window, and exit");
+    .Default(Text(DefaultSize[0], 'x', DefaultSize[1]));
+  table.AddPath(
+    "screenshot", OptionType::OutputFile, arguments.screenshot, "Write a PNG of the view, fit for a figure, and exit");
+  table.Add("whole-window", arguments.wholeWindow, "Keep the sidebar, status line and crosshairs in the screenshot");
   table.Add("overwrite", arguments.overwrite, "Replace a screenshot or a saved model that exists");
 }
 
@@ -134,6 +138,7 @@ Run(int argc, char ** argv)
     return;
   }
   SettlePaths(arguments);
+  arguments.viewer.figure = !arguments.screenshot.empty() && !arguments.wholeWindow;
   Viewer viewer(arguments.viewer);
   if (arguments.screenshot.empty())
   {

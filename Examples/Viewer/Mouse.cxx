@@ -73,11 +73,9 @@ Mouse::BeginStroke(const Point & point)
   m_View.overlayHidden = false;
   m_Drop = [this] { m_Painting.KeepStrokes(); };
   m_Drag = [this, value = *m_Painting.brush](const Point & from, const Point & to) {
-    if (const auto image = m_View.Loaded(SectionView, Layer::Image))
+    if (const auto start = m_View.VoxelSeenAt(from))
     {
-      Vec3 start = m_View.navigation.VoxelAt(SectionView, from);
-      start[2] = image->lattice.box.lo[2]; // The section that is seen, even if the next is on its way.
-      m_Painting.Paint(start, m_View.navigation.VoxelAt(SectionView, to), value);
+      m_Painting.Paint(*start, m_View.navigation.VoxelAt(SectionView, to), value);
     }
   };
   m_Drag(point, point);

@@ -7,6 +7,7 @@ namespace stackseg::view
 namespace
 {
 constexpr int    Gap = 4;
+constexpr int    SideEighths = 3; // Of the shorter side of the area, for the side planes.
 constexpr double GreatestZoom = 64;
 
 /** Emulated OpenGL still turns the surface of this many cells smoothly. */
@@ -32,7 +33,7 @@ Navigation::LayOut(const Rect & area, bool orthogonal)
   m_Rects = { area };
   if (orthogonal)
   {
-    const int side = std::min(area.width, area.height) * 3 / 8;
+    const int side = std::min(area.width, area.height) * SideEighths / 8;
     const int width = std::max(area.width - side - Gap, 1);
     const int height = std::max(area.height - side - Gap, 1);
     const int right = area.x + width + Gap;
@@ -43,6 +44,13 @@ Navigation::LayOut(const Rect & area, bool orthogonal)
                 Rect{ right, bottom, side, side } };
   }
   Settle();
+}
+
+Point
+Navigation::AreaAround(const Point & section)
+{
+  const int side = (std::min(section[0], section[1]) + Gap) * SideEighths / (8 - SideEighths);
+  return { section[0] + Gap + side, section[1] + Gap + side };
 }
 
 Pane

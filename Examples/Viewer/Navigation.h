@@ -62,6 +62,10 @@ public:
   void
   LayOut(const Rect & area, bool orthogonal);
 
+  /** The size of the area in which, with orthogonal planes, the section's pane has this size. */
+  static Point
+  AreaAround(const Point & section);
+
   /** Its rect is empty if it isn't shown. The surface's has no other meaning. */
   Pane
   PaneOf(View view) const;

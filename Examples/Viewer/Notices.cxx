@@ -6,7 +6,7 @@ namespace stackseg::view
 {
 namespace
 {
-constexpr std::array<std::array<const char *, 2>, 22> Help{ {
+constexpr std::array<std::array<const char *, 2>, 24> Help{ {
   { "Wheel, arrows", "Next or previous section" },
   { "Page Up, Page Down", "Ten sections; Home and End: first and last" },
   { "Drag", "Pan; with a brush, use the middle button" },
@@ -23,9 +23,11 @@ constexpr std::array<std::array<const char *, 2>, 22> Help{ {
   { "i", "Print position and values to the terminal" },
   { "1 to 9", "Paint a class; e erases" },
   { "[ and ], or , and .", "Smaller or larger brush" },
+  { "g", "Fill the outline under the pointer" },
   { "Esc", "Put the brush down" },
   { "u, Ctrl + z", "Undo a stroke" },
   { "t", "Train on the strokes" },
+  { "n", "Go to the next place worth labelling" },
   { "s", "Save strokes and model" },
   { "h", "Hide or show this help" },
   { "q", "Quit" },

@@ -5,12 +5,44 @@
 
 namespace stackseg::view
 {
+namespace
+{
+Path
+ModelBeside(const Path & strokes)
+{
+  return strokes.parent_path() / (StemOf(strokes) + ".chm");
+}
+
+/** The one that was last saved with the strokes, or null. A file that won't serve doesn't keep them from opening. */
+Model
+ReopenModel(const Scene & scene, const Path & strokes, const Path & savedModel, Status & status)
+{
+  const Path path = savedModel.empty() ? LastTakenName(ModelBeside(strokes)) : savedModel;
+  if (!std::filesystem::exists(strokes) || !std::filesystem::exists(path))
+  {
+    return nullptr;
+  }
+  try
+  {
+    Model model = scene.LoadModel(path);
+    status.Say("Opened " + path.string() + " with its strokes.");
+    return model;
+  }
+  catch (const std::exception & error)
+  {
+    status.Say("The model was not opened: " + MessageOf(error).Spelled(cli::SpellAsFlag));
+    return nullptr;
+  }
+}
+} // namespace
+
 Painting::Painting(const Scene & scene, const Path & strokes, Path savedModel, Status & status)
   : m_Scene(scene)
   , m_Status(status)
-  , m_File(strokes, scene)
+  , m_FirstModel(scene.GivenModel() ? scene.GivenModel() : ReopenModel(scene, strokes, savedModel, status))
+  , m_File(strokes, scene, m_FirstModel)
   , m_Strokes(scene.Info().shape.size, m_File.Recover())
-  , m_Model(scene.GivenModel())
+  , m_Model(m_FirstModel)
   , m_SavedModel(m_Model)
   , m_ModelPath(std::move(savedModel))
 {
@@ -43,6 +75,20 @@ Painting::KeepStrokes()
 }
 
 void
+Painting::Fill(const Vec3 & voxel)
+{
+  if (brush.value_or(0) == 0)
+  {
+    throw Error("Take the brush of a class first, with 1 to 9.");
+  }
+  if (!m_Strokes.Fill(voxel, *brush))
+  {
+    throw Error("Strokes don't enclose the place under the pointer. Close the outline, and point inside it.");
+  }
+  KeepStrokes();
+}
+
+void
 Painting::Undo()
 {
   m_Status.message = m_Strokes.Undo() ? "Undid a stroke." : "There is nothing to undo.";
@@ -53,25 +99,34 @@ void
 Painting::Train()
 {
   m_Status.message.clear();
-  m_Learner.Start(m_Scene, Painted(), Brushes());
+  StartTraining(true);
 }
 
-std::optional<int>
-Painting::PercentTrained() const
+void
+Painting::StartTraining(bool quickly)
 {
-  return m_Learner.Busy() ? std::optional(static_cast<int>(m_Learner.Done() * 10) * 10) : std::nullopt;
+  m_TrainsQuickly = quickly;
+  m_Training.Start([&scene = m_Scene, tiles = Painted(), brushes = Brushes(), start = m_FirstModel, quickly](
+                     const Progress & progress) { return Learn(scene, tiles, brushes, start, quickly, progress); });
 }
 
 bool
 Painting::TakeModel()
 {
-  Model model = m_Learner.Take();
+  const std::optional<Model> model = m_Training.Take();
   if (!model)
   {
     return false;
   }
-  m_Model = std::move(model);
-  m_Status.Say("Trained. Paint where it is wrong and press t again, or press s to save.");
+  m_Model = *model;
+  if (m_TrainsQuickly)
+  {
+    StartTraining(false);
+  }
+  else
+  {
+    m_Status.Say("Trained. Paint where it is wrong, or press n for a place; then t trains again, and s saves.");
+  }
   return true;
 }
 
@@ -99,10 +154,9 @@ Painting::Save()
     SaveStrokes();
     saved = m_File.Name().string();
   }
-  if (m_Model != m_SavedModel)
+  if (!ModelIsSaved())
   {
-    const Path & strokes = m_File.Name();
-    m_ModelPath = m_ModelPath.empty() ? FreeName(strokes.parent_path() / (StemOf(strokes) + ".chm")) : m_ModelPath;
+    m_ModelPath = m_ModelPath.empty() ? FreeName(ModelBeside(m_File.Name())) : m_ModelPath;
     AtomicFile file(m_ModelPath, true);
     WriteBytes(file, m_Model->Encode());
     m_SavedModel = m_Model;

@@ -1,6 +1,7 @@
 #ifndef stackseg_view_Painting_h
 #define stackseg_view_Painting_h
 
+#include "BackgroundWork.h"
 #include "Learner.h"
 #include "Status.h"
 #include "StrokeFile.h"
@@ -43,6 +44,10 @@ public:
     m_Strokes.Paint(from, to, brushRadius + 0.5, value);
   }
 
+  /** Fills the unpainted area around a voxel with the brush's class. Throws unless strokes enclose it. */
+  void
+  Fill(const Vec3 & voxel);
+
   /** Writes the journal from which strokes are recovered after a crash. */
   void
   KeepStrokes();
@@ -50,12 +55,15 @@ public:
   void
   Undo();
 
+  /** Gives a quick model, and then a better one. Both go on from the model that the viewer started with, if any. */
   void
   Train();
 
-  /** In steps of ten; empty unless training runs. */
   std::optional<int>
-  PercentTrained() const;
+  PercentTrained() const
+  {
+    return m_Training.Percent();
+  }
 
   /** Returns whether training has just given a new model. Throws what training threw. */
   bool
@@ -73,6 +81,12 @@ public:
     return m_File.IsSaved(Painted());
   }
 
+  bool
+  ModelIsSaved() const
+  {
+    return m_Model == m_SavedModel;
+  }
+
   void
   Save();
 
@@ -87,14 +101,19 @@ private:
   void
   SaveStrokes();
 
-  const Scene & m_Scene;
-  Status &      m_Status;
-  StrokeFile    m_File;
-  Strokes       m_Strokes;
-  Model         m_Model;
-  Model         m_SavedModel;
-  Path          m_ModelPath;
-  Learner       m_Learner;
+  void
+  StartTraining(bool quickly);
+
+  const Scene &         m_Scene;
+  Status &              m_Status;
+  Model                 m_FirstModel;
+  StrokeFile            m_File;
+  Strokes               m_Strokes;
+  Model                 m_Model;
+  Model                 m_SavedModel;
+  Path                  m_ModelPath;
+  bool                  m_TrainsQuickly = false;
+  BackgroundWork<Model> m_Training;
 };
 } // namespace stackseg::view
 

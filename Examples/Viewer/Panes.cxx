@@ -50,12 +50,48 @@ Panes::DrawPlanes()
   {
     DrawPlane(XzView);
     DrawPlane(YzView);
-    for (const View view : { SectionView, XzView, YzView })
+  }
+  DrawScaleBar();
+}
+
+void
+Panes::DrawGuides(const Point & pointer)
+{
+  for (const View view : { SectionView, XzView, YzView })
+  {
+    if (m_View.Orthogonal())
     {
       DrawCrosshair(view);
     }
   }
-  DrawScaleBar();
+  DrawPlace();
+  DrawBrush(pointer);
+}
+
+void
+Panes::DrawPlace()
+{
+  const auto image = m_View.Loaded(SectionView, Layer::Image);
+  if (!m_View.place || !image || image->lattice.box.lo[2] != m_View.place->lo[2] || m_View.overlayHidden)
+  {
+    return;
+  }
+  const Pane pane = m_View.navigation.PaneOf(SectionView);
+  const auto onScreen = [&](int axis) {
+    const auto ends =
+      std::minmax({ pane.ScreenAt(axis, m_View.place->lo[axis]), pane.ScreenAt(axis, m_View.place->hi[axis]) });
+    return std::pair(static_cast<int>(std::clamp(ends.first, -1.0, 1e6)) - 1,
+                     static_cast<int>(std::clamp(ends.second, -1.0, 1e6)));
+  };
+  const auto [left, right] = onScreen(0);
+  const auto [top, bottom] = onScreen(1);
+  const int width = right - left + 1;
+  const int height = bottom - top + 1;
+  for (const Rect & side :
+       { Rect{ left, top, width, 1 }, { left, bottom, width, 1 }, { left, top, 1, height }, { right, top, 1, height } })
+  {
+    m_Canvas.Fill(side.Within(pane.rect), { 255, 255, 255 });
+  }
 }
 
 void
@@ -106,12 +142,18 @@ Panes::DrawCrosshair(View view)
 }
 
 void
-Panes::DrawSurface()
+Panes::DrawSurface(bool figure)
 {
   const Rect rect = m_View.navigation.PaneOf(SurfaceView).rect;
   const auto patch = m_View.surfaceShown ? m_View.Loaded(SurfaceView, m_View.shading.overlay.layer) : nullptr;
   m_Canvas.Fill(rect, Backdrop);
-  if (!patch)
+  if (patch)
+  {
+    const Shading & shading = m_View.shading;
+    m_Canvas.Paste(surface.Draw(patch, shading, rect), { rect.x, rect.y });
+    Caption(m_Canvas, shading.classes.empty() ? Text("Object ", shading.chosen.value) : NameOf(shading.chosen), rect);
+  }
+  else if (!figure)
   {
     const bool waiting = m_View.shading.overlay.style != Overlay::Nothing;
     Caption(m_Canvas,
@@ -119,12 +161,7 @@ Panes::DrawSurface()
             : waiting            ? "3D"
                                  : "A surface needs an overlay",
             rect);
-    return;
   }
-  m_Canvas.Paste(surface.Draw(patch, m_View.shading, rect), { rect.x, rect.y });
-  Caption(m_Canvas,
-          m_View.shading.classes.empty() ? Text("Object ", m_View.shading.chosen.value) : NameOf(m_View.shading.chosen),
-          rect);
 }
 
 void

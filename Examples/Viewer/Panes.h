@@ -20,12 +20,13 @@ public:
   void
   DrawPlanes();
 
-  /** Throws without OpenGL. */
+  /** The crosshairs, the planes' captions, the suggested place and the brush, none of which belong in a figure. */
   void
-  DrawSurface();
+  DrawGuides(const Point & pointer);
 
+  /** Throws without OpenGL. Unless it is for a `figure`, a caption says why there is none. */
   void
-  DrawBrush(const Point & pointer);
+  DrawSurface(bool figure);
 
 private:
   /** A plane's picture, and what it was made from. */
@@ -46,6 +47,12 @@ private:
 
   void
   DrawScaleBar();
+
+  void
+  DrawPlace();
+
+  void
+  DrawBrush(const Point & pointer);
 
   const ViewState &               m_View;
   const Painting &                m_Painting;

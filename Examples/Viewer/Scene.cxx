@@ -1,5 +1,6 @@
 #include "Scene.h"
 
+#include "stackseg/PaintedClasses.h"
 #include "stackseg/Segmenter.h"
 
 namespace stackseg::view
@@ -14,20 +15,15 @@ constexpr Index MostPredictedVoxels = Index{ 1 } << 27;
 /** The value that labels have for a foreground. */
 constexpr std::int64_t ForegroundLabel = 255;
 
+/** Magenta, which no class has. */
+const Segment UncertaintyClass{ ForegroundLabel, "Uncertainty", Triple{ 1, 0, 1 } };
+
+/** Of the probability's channels. */
 std::vector<Segment>
 ClassesOfModel(const Cascade & model)
 {
-  if (model.classes.foreground)
-  {
-    const ClassStyle & style = model.styles[1];
-    return { { ForegroundLabel, style.name.empty() ? "Foreground" : style.name, style.colour } };
-  }
-  std::vector<Segment> classes(model.classes.Count());
-  for (std::size_t which = 0; which < classes.size(); ++which)
-  {
-    classes[which] = { model.classes.values[which], model.styles[which].name, model.styles[which].colour };
-  }
-  return classes;
+  const std::vector<Segment> classes = NamedClassesOf(model);
+  return model.classes.foreground ? std::vector{ classes[1] } : classes;
 }
 } // namespace
 
@@ -62,14 +58,20 @@ Scene::Scene(SceneOptions options)
   RequireComparable();
   if (!m_Options.model.empty())
   {
-    const auto predictor = Predictor::Load(m_Options.model);
-    m_GivenModel = predictor->AsCascade();
-    if (!m_GivenModel)
-    {
-      throw Error(m_Options.model.string(), " is a cluster fit. Apply it first, and show its ", Option("labels"), ".");
-    }
-    predictor->RequireSuits({ m_Readers[Layer::Image], nullptr, nullptr }, m_Options.prediction);
+    m_GivenModel = LoadModel(m_Options.model);
   }
+}
+
+Model
+Scene::LoadModel(const Path & path) const
+{
+  const auto predictor = Predictor::Load(path);
+  if (!predictor->AsCascade())
+  {
+    throw Error(path.string(), " is a cluster fit. Apply it first, and show its ", Option("labels"), ".");
+  }
+  predictor->RequireSuits({ m_Inputs.OpenImage(0), nullptr, nullptr }, m_Options.prediction);
+  return predictor->AsCascade();
 }
 
 void
@@ -104,6 +106,10 @@ Scene::ClassesOf(Layer layer) const
   {
     return info.segments;
   }
+  if (layer == Layer::Uncertainty)
+  {
+    return { UncertaintyClass };
+  }
   const bool isProbability = layer == Layer::Probability;
   if (isProbability && info.shape.channels == 1)
   {
@@ -129,7 +135,7 @@ Scene::Read(Layer layer, const Lattice & lattice, const Progress & progress)
 }
 
 Patch
-Scene::Predict(const Model & model, const Lattice & lattice, const Progress & progress)
+Scene::Predict(const Model & model, Layer layer, const Lattice & lattice, const Progress & progress)
 {
   // Sections that the lattice skips can be left out, unless the model would look at them anyway.
   const bool       bySection = lattice.step[2] > 1 && model->dimensions == Dimensions::Two;
@@ -157,10 +163,14 @@ Scene::Predict(const Model & model, const Lattice & lattice, const Progress & pr
     m_Predictor = predictor;
     m_RunningModel = model;
   }
-  PatchBuilder                        builder(lattice, ProbabilityChannels(model->classes), Quantity::Fraction);
-  const std::vector<PredictionTarget> targets{
-    { "probability", ScalarType::UInt8, {}, [&builder](const PixelBuffer & piece) { builder.Add(piece, piece.box); } }
-  };
+  const auto   classes = layer == Layer::Prediction ? ClassesOfModel(*model) : std::vector{ UncertaintyClass };
+  PatchBuilder builder(lattice, static_cast<int>(classes.size()), Quantity::Fraction);
+  const std::vector<PredictionTarget> targets{ { layer == Layer::Prediction ? "probability" : "uncertainty",
+                                                 ScalarType::UInt8,
+                                                 {},
+                                                 [&builder](const PixelBuffer & piece) {
+                                                   builder.Add(piece, piece.box);
+                                                 } } };
   for (std::size_t i = 0; i < regions.size(); ++i)
   {
     const Index memory = std::max(PredictionMemory, 2 * m_Prediction->LeastMemory(regions[i], targets));
@@ -170,7 +180,7 @@ Scene::Predict(const Model & model, const Lattice & lattice, const Progress & pr
                       PartOf(progress, static_cast<double>(i) / regions.size(), (i + 1.0) / regions.size()));
   }
   Patch patch = builder.Finish();
-  patch.classes = ClassesOfModel(*model);
+  patch.classes = classes;
   return patch;
 }
 } // namespace stackseg::view

@@ -21,8 +21,18 @@ enum class Layer
   Membership,
   Typicality,
   Truth,
-  Prediction // Comes from the model, not from a file.
+  Uncertainty,
+
+  // These come from the model, not from a file.
+  Prediction,
+  PredictedUncertainty
 };
+
+inline bool
+IsPredicted(Layer layer)
+{
+  return layer == Layer::Prediction || layer == Layer::PredictedUncertainty;
+}
 
 Quantity
 QuantityOf(Layer layer);
@@ -69,6 +79,10 @@ public:
     return m_GivenModel;
   }
 
+  /** Throws unless it is a CHM model that suits the image. */
+  Model
+  LoadModel(const Path & path) const;
+
   const InputSet &
   Inputs() const
   {
@@ -87,7 +101,7 @@ public:
 
   /** Throws if the lattice spans more than is worth waiting for. */
   Patch
-  Predict(const Model & model, const Lattice & lattice, const Progress & progress);
+  Predict(const Model & model, Layer layer, const Lattice & lattice, const Progress & progress);
 
 private:
   std::vector<Segment>

@@ -98,10 +98,15 @@ ShadeFractions(Picture & cells, const Alignment & cellAt, const Patch & patch, c
 {
   std::vector<std::pair<const float *, Colour>> shown;
   const float *                                 chosen = nullptr;
+  const float *                                 clear = nullptr;
   for (std::size_t i = 0; i < patch.classes.size(); ++i)
   {
     const bool isChosen = patch.classes[i].value == shading.chosen.value;
     chosen = isChosen ? patch.channels[i].data() : chosen;
+    if (shading.overlay.style == Overlay::Strongest && patch.classes[i].value == shading.background)
+    {
+      clear = patch.channels[i].data();
+    }
     if (shading.overlay.style == Overlay::Strongest || isChosen)
     {
       shown.emplace_back(patch.channels[i].data(), ColourOf(patch.classes[i]));
@@ -112,7 +117,8 @@ ShadeFractions(Picture & cells, const Alignment & cellAt, const Patch & patch, c
   ForEachCell(cells, cellAt, [&](Colour & colour, Index cell, int, int) {
     const auto top = std::max_element(
       shown.begin(), shown.end(), [cell](auto & a, auto & b) { return a.first[cell] < b.first[cell]; });
-    if (top != shown.end() && top->first[cell] >= cut && (!shading.onlyChosen || top->first == chosen))
+    if (top != shown.end() && top->first[cell] >= cut &&
+        (shading.onlyChosen ? top->first == chosen : top->first != clear))
     {
       colour = Mix(colour, top->second, static_cast<int>(alpha * std::min(top->first[cell], 1.0F)));
     }
@@ -129,7 +135,7 @@ ShadeLabels(Picture & cells, const Alignment & cellAt, const Patch & patch, cons
   ForEachCell(cells, cellAt, [&](Colour & colour, Index cell, int x, int y) {
     const std::int64_t value = patch.labels[cell];
     const bool unlabelled = value == NoLabel || (shading.overlay.layer == Layer::Truth && value == shading.unlabelled);
-    if (unlabelled || (shading.onlyChosen ? value != shading.chosen.value : value == 0))
+    if (unlabelled || (shading.onlyChosen ? value != shading.chosen.value : value == 0 || value == shading.background))
     {
       return;
     }
@@ -264,9 +270,11 @@ OverlaysOf(const Scene & scene, bool hasModel)
   std::vector<Overlay> overlays{
     { "model", "Model: probability", Layer::Prediction, Overlay::OneClass },
     { "model-classes", "Model: classes", Layer::Prediction, Overlay::Strongest },
+    { "model-uncertainty", "Model: uncertainty", Layer::PredictedUncertainty, Overlay::OneClass },
     { "model-errors", "Model against truth", Layer::Prediction, Overlay::Errors },
     { "probability", "Probability", Layer::Probability, Overlay::OneClass },
     { "probability-errors", "Probability against truth", Layer::Probability, Overlay::Errors },
+    { "uncertainty", "Uncertainty", Layer::Uncertainty, Overlay::OneClass },
     { "labels", "Labels", Layer::Labels, Overlay::Labels },
     { "labels-errors", "Labels against truth", Layer::Labels, Overlay::Errors },
     { "cells", "Cells", Layer::Cells, Overlay::Labels },
@@ -276,7 +284,7 @@ OverlaysOf(const Scene & scene, bool hasModel)
     { "none", "None", Layer::Image, Overlay::Nothing },
   };
   const auto isMissing = [&](const Overlay & overlay) {
-    return !(overlay.layer == Layer::Prediction ? hasModel : scene.Has(overlay.layer)) ||
+    return !(IsPredicted(overlay.layer) ? hasModel : scene.Has(overlay.layer)) ||
            (overlay.style == Overlay::Errors && !scene.Has(Layer::Truth));
   };
   overlays.erase(std::remove_if(overlays.begin(), overlays.end(), isMissing), overlays.end());
@@ -356,6 +364,7 @@ Shading::ColoursLike(const Shading & other) const
                       s.classes.empty(),
                       s.chosen.value,
                       s.onlyChosen,
+                      s.background,
                       s.truthValue,
                       s.unlabelled);
   };

@@ -56,6 +56,9 @@ struct Shading
   Segment              chosen;
   bool                 onlyChosen = false;
 
+  /** The class that is left clear unless it is shown alone. */
+  std::optional<std::int64_t> background;
+
   /** What the chosen class is in the truth. */
   std::int64_t                truthValue = 0;
   std::optional<std::int64_t> unlabelled;

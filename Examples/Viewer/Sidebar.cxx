@@ -100,12 +100,17 @@ Sidebar::DrawSlider(const std::string & label, const std::string & value, double
 void
 Sidebar::DrawPaintTools(bool helpShown)
 {
-  m_Canvas.Write(Text("Paint, ", 2 * m_Painting.brushRadius + 1, " px wide"), m_Line, FaintInk);
+  const std::vector<Segment> & brushes = m_Painting.Brushes();
+  const auto                   held =
+    std::find_if(brushes.begin(), brushes.end(), [this](auto & each) { return each.value == m_Painting.brush; });
+  m_Canvas.Write(Text(held == brushes.end() ? "Paint" : held->name, ", ", 2 * m_Painting.brushRadius + 1, " px wide"),
+                 m_Line,
+                 FaintInk);
   m_Line.y += Line + 2;
   constexpr int Pitch = 24;
   for (int i = 0; i < 9; ++i)
   {
-    const Segment &   brush = m_Painting.Brushes()[i];
+    const Segment &   brush = brushes[i];
     const Rect        rect{ m_Line.x + i * Pitch, m_Line.y, Pitch - 2, Pitch - 2 };
     const std::string key = Text(i + 1);
     DrawButton(rect, key, m_Painting.brush == brush.value, m_Painting.brush == brush.value ? "Escape" : key);
@@ -174,7 +179,9 @@ Sidebar::DrawLegend()
                             } });
     }
     const bool alone = style == Overlay::OneClass || (shading.onlyChosen && style != Overlay::Errors);
-    const bool isClear = alone ? entry.value != shading.chosen.value : style == Overlay::Labels && entry.value == 0;
+    const bool isClear = alone ? entry.value != shading.chosen.value
+                               : style != Overlay::Errors && ((style == Overlay::Labels && entry.value == 0) ||
+                                                              entry.value == shading.background);
     m_Canvas.Fill({ m_Line.x + 6, m_Line.y + 3, 14, 14 }, ColourOf(entry), isClear ? 48 : 256);
     m_Canvas.Write(NameOf(entry), { m_Line.x + 28, m_Line.y, m_Line.width - 28, Line }, Ink);
   }

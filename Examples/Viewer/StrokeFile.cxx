@@ -3,6 +3,7 @@
 #include "Shading.h"
 #include "stackseg/Document.h"
 #include "stackseg/Error.h"
+#include "stackseg/PaintedClasses.h"
 
 #include <fstream>
 
@@ -87,22 +88,46 @@ ApplyJournalLine(const std::string & line, const Vec3 & size, Tiles & tiles)
   SetTile(tiles, key, tile);
   return filled == TileSide * TileSide;
 }
+
+Triple
+FractionsOf(const Colour & colour)
+{
+  return { colour[0] / 255.0, colour[1] / 255.0, colour[2] / 255.0 };
+}
+
+/** "stem-2.ext" */
+Path
+Numbered(Path path, int number)
+{
+  const std::string stem = path.extension() == ".chm" ? path.stem().string() : StemOf(path);
+  return path.replace_filename(Text(stem, "-", number, path.filename().string().substr(stem.size())));
+}
 } // namespace
 
 Path
 FreeName(const Path & path)
 {
-  const std::string stem = path.extension() == ".chm" ? path.stem().string() : StemOf(path);
-  const std::string extension = path.filename().string().substr(stem.size());
-  Path              name = path;
+  Path name = path;
   for (int number = 2; fs::exists(name) || fs::exists(JournalOf(name)); ++number)
   {
-    name.replace_filename(Text(stem, "-", number, extension));
+    name = Numbered(path, number);
   }
   return name;
 }
 
-StrokeFile::StrokeFile(Path path, const Scene & scene)
+Path
+LastTakenName(const Path & path)
+{
+  Path last = path;
+  for (int number = 2; fs::exists(Numbered(path, number)); ++number)
+  {
+    const Path name = Numbered(path, number);
+    last = fs::exists(last) && fs::last_write_time(last) > fs::last_write_time(name) ? last : name;
+  }
+  return last;
+}
+
+StrokeFile::StrokeFile(Path path, const Scene & scene, const Model & model)
   : m_Path(std::move(path))
   , m_Scene(scene)
 {
@@ -116,9 +141,20 @@ StrokeFile::StrokeFile(Path path, const Scene & scene)
     Load();
   }
   std::map<std::int64_t, Segment> brushes;
-  for (const Segment & segment : m_Brushes)
+  for (const Segment & segment : model ? JoinClasses(m_Brushes, *model) : m_Brushes)
   {
     brushes[segment.value] = segment;
+  }
+  for (const Segment & learnt : model ? NamedClassesOf(*model) : std::vector<Segment>())
+  {
+    for (auto & [value, brush] : brushes) // A class is painted in the colour that its prediction has.
+    {
+      brush.colour = brush.name == learnt.name ? brush.colour.value_or(FractionsOf(ColourOf(learnt))) : brush.colour;
+    }
+  }
+  if (brushes.empty() && m_ValuesInFile.empty())
+  {
+    brushes[1] = { 1, "Background", {} };
   }
   for (const std::int64_t value : m_ValuesInFile)
   {
@@ -131,10 +167,7 @@ StrokeFile::StrokeFile(Path path, const Scene & scene)
   m_Brushes.clear();
   for (const auto & [value, segment] : brushes)
   {
-    const Colour colour = ColourOf(segment);
-    m_Brushes.push_back({ value,
-                          NameOf(segment),
-                          segment.colour.value_or(Triple{ colour[0] / 255.0, colour[1] / 255.0, colour[2] / 255.0 }) });
+    m_Brushes.push_back({ value, NameOf(segment), segment.colour.value_or(FractionsOf(ColourOf(segment))) });
   }
 }
 

@@ -13,6 +13,10 @@ namespace stackseg::view
 Path
 FreeName(const Path & path);
 
+/** Of `path` and those names, the one that was written last; `path` if none exists. */
+Path
+LastTakenName(const Path & path);
+
 /** An open file, locked until it is closed or the process ends. */
 using Claim = std::unique_ptr<std::FILE, int (*)(std::FILE *)>;
 
@@ -21,8 +25,8 @@ using Claim = std::unique_ptr<std::FILE, int (*)(std::FILE *)>;
 class StrokeFile
 {
 public:
-  /** Reads the file if it exists. The scene must outlive this. */
-  StrokeFile(Path path, const Scene & scene);
+  /** Reads the file if it exists. The scene must outlive this. A model's classes get brushes; it may be null. */
+  StrokeFile(Path path, const Scene & scene, const Model & model);
 
   const Path &
   Name() const
@@ -30,7 +34,7 @@ public:
     return m_Path;
   }
 
-  /** The classes to paint with, ascending: the file's, and new ones to make at least nine. */
+  /** The classes to paint with, ascending: the file's, the model's, and new ones to make at least nine. */
   const std::vector<Segment> &
   Brushes() const
   {

@@ -1,6 +1,7 @@
 #include "Strokes.h"
 
 #include <cmath>
+#include <queue>
 
 namespace stackseg::view
 {
@@ -89,6 +90,56 @@ Strokes::Paint(const Vec3 & from, const Vec3 & to, double radius, std::uint8_t v
       }
     }
   }
+}
+
+bool
+Strokes::Fill(const Vec3 & voxel, std::uint8_t value)
+{
+  Box painted;
+  ForEachPainted(m_Tiles, Box::OfSize(m_Size).Section(voxel[2]), [&](const Vec3 & at, std::uint8_t) {
+    painted = Enclose(painted, { at, { at[0] + 1, at[1] + 1, at[2] + 1 } });
+  });
+  std::map<Vec3, Tile> changed;
+  Box                  filled;
+  std::queue<Vec3>     front({ voxel });
+  for (; !front.empty(); front.pop())
+  {
+    const auto [x, y, z] = front.front();
+    const Box pixel{ { x, y, z }, { x + 1, y + 1, z + 1 } };
+    if (!Box::OfSize(m_Size).Contains(pixel))
+    {
+      continue;
+    }
+    const auto [tile, isNew] = changed.try_emplace({ z, y / TileSide * TileSide, x / TileSide * TileSide });
+    if (const auto before = isNew ? m_Tiles.find(tile->first) : m_Tiles.end(); before != m_Tiles.end())
+    {
+      tile->second = *before->second;
+    }
+    if (std::uint8_t & label = tile->second[y % TileSide * TileSide + x % TileSide]; label == 0)
+    {
+      label = value;
+      filled = Enclose(filled, pixel);
+      if (!painted.Contains(pixel) || filled.Size(0) == m_Size[0] || filled.Size(1) == m_Size[1])
+      {
+        return false;
+      }
+      for (const Vec3 & next : { Vec3{ x - 1, y, z }, { x + 1, y, z }, { x, y - 1, z }, { x, y + 1, z } })
+      {
+        front.push(next);
+      }
+    }
+  }
+  if (filled.Empty())
+  {
+    return false;
+  }
+  BeginStroke();
+  for (const auto & [key, tile] : changed)
+  {
+    m_History.back().emplace(key, m_Tiles.count(key) == 0 ? nullptr : m_Tiles.at(key));
+    SetTile(m_Tiles, key, tile);
+  }
+  return true;
 }
 
 bool

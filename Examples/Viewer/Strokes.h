@@ -89,6 +89,11 @@ public:
   void
   Paint(const Vec3 & from, const Vec3 & to, double radius, std::uint8_t value);
 
+  /** As a stroke of its own, paints all that is unpainted around a voxel of a section. Returns false, and paints
+   * nothing, unless strokes enclose that, alone or with one edge or corner of the image. */
+  bool
+  Fill(const Vec3 & voxel, std::uint8_t value);
+
   /** Returns whether there was anything to undo. */
   bool
   Undo();

@@ -1,7 +1,9 @@
 #include "ViewState.h"
 
 #include "stackseg/Error.h"
+#include "stackseg/PaintedClasses.h"
 
+#include <cmath>
 #include <iomanip>
 
 namespace stackseg::view
@@ -82,6 +84,30 @@ ViewState::Page(View view, Index steps)
 }
 
 void
+ViewState::GoTo(const Box & box)
+{
+  place = box;
+  Pane        pane = navigation.PaneOf(SectionView);
+  const Point middle{ static_cast<int>(pane.Middle(0)), static_cast<int>(pane.Middle(1)) };
+  const auto  timesItFits = [&](int axis) { return pane.Length(axis) / std::abs(pane.scale[axis] * box.Size(axis)); };
+  navigation.ZoomBy(std::min(timesItFits(0), timesItFits(1)) / 2, SectionView, middle);
+  pane = navigation.PaneOf(SectionView);
+  const auto shift = [&](int axis) {
+    return static_cast<int>(std::lround(pane.Middle(axis) - pane.ScreenAt(axis, (box.lo[axis] + box.hi[axis]) / 2.0)));
+  };
+  navigation.Pan(SectionView, { shift(0), shift(1) });
+  navigation.MoveTo({ (box.lo[0] + box.hi[0]) / 2, (box.lo[1] + box.hi[1]) / 2, box.lo[2] });
+}
+
+std::optional<Vec3>
+ViewState::VoxelSeenAt(const Point & point) const
+{
+  const auto image = Loaded(SectionView, Layer::Image);
+  const Vec3 voxel = navigation.VoxelAt(SectionView, point);
+  return image ? std::optional(Vec3{ voxel[0], voxel[1], image->lattice.box.lo[2] }) : std::nullopt;
+}
+
+void
 ViewState::Click(View view, const Point & point)
 {
   const Vec3 voxel = navigation.VoxelAt(view, point);
@@ -125,7 +151,7 @@ ViewState::ShowModel(Model model)
   m_Model = std::move(model);
   m_Overlays = OverlaysOf(m_Scene, true);
   overlayHidden = false;
-  ShowOverlay(shading.overlay.layer == Layer::Prediction ? shading.overlay.key : "model-classes");
+  ShowOverlay(IsPredicted(shading.overlay.layer) ? shading.overlay.key : "model-classes");
 }
 
 void
@@ -172,10 +198,20 @@ ViewState::ListClasses()
     }
   }
 
+  const auto named = std::find_if(classes.begin(), classes.end(), IsNamedBackground);
+  shading.background = named == classes.end() ? std::nullopt : std::optional(named->value);
+  shading.background = layer == Layer::Prediction ? BackgroundOf(*m_Model) : shading.background;
+
   auto chosen = find(m_ChosenClass) != classes.end() ? find(m_ChosenClass) : find(foreground);
   if (chosen == classes.end()) // 0 is usually the background.
   {
-    chosen = std::find_if(classes.begin(), classes.end(), [](const Segment & each) { return each.value != 0; });
+    chosen = std::find_if(classes.begin(), classes.end(), [this](const Segment & each) {
+      return each.value != 0 && each.value != shading.background;
+    });
+  }
+  if (chosen == classes.end() && layer == Layer::Prediction) // Only 0 is left.
+  {
+    chosen = classes.begin();
   }
   shading.chosen = chosen != classes.end() ? *chosen : Segment{ m_ChosenClass.value_or(1), {}, {} };
   shading.truthValue = foreground && find(foreground) == classes.end() ? *foreground : shading.chosen.value;

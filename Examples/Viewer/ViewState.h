@@ -27,6 +27,9 @@ public:
   bool       overlayHidden = false;
   bool       surfaceShown = false;
 
+  /** The place that was suggested last, which is outlined. */
+  std::optional<Box> place;
+
   const ImageShape &
   Shape() const
   {
@@ -45,6 +48,14 @@ public:
   /** Moves the plane of a view along its normal. */
   void
   Page(View view, Index steps);
+
+  /** Makes a box in a section the place, and shows it in the middle. */
+  void
+  GoTo(const Box & box);
+
+  /** The voxel under a point of the section that is seen, even if the next is on its way. Empty before the first. */
+  std::optional<Vec3>
+  VoxelSeenAt(const Point & point) const;
 
   /** Moves the planes' crossing to a point of the window, and chooses the object there if objects are shown. */
   void

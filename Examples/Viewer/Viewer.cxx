@@ -4,6 +4,7 @@
 #include "stackseg/Error.h"
 
 #include <cctype>
+#include <cmath>
 
 namespace stackseg::view
 {
@@ -11,22 +12,42 @@ namespace
 {
 constexpr int LargestBrush = 100;
 
-Rect
-AreaOfPanes(const Point & window)
+/** Without a size, a figure follows the section's proportions, so that it has no margins. */
+Point
+SizeOfPicture(const ViewerOptions & options, const ImageInfo & image)
 {
-  return { SidebarWidth, 0, std::max(window[0] - SidebarWidth, 16), std::max(window[1] - StatusHeight, 16) };
+  if (options.size || !options.figure || options.zoom)
+  {
+    return options.size.value_or(DefaultSize);
+  }
+  const double width = static_cast<double>(image.shape.size[0]);
+  const double height = static_cast<double>(image.shape.size[1]) * std::abs(Navigation(image).Proportions()[1]);
+  const double scale = DefaultSize[0] / std::max(width, height);
+  const auto   pixels = [scale](double length) { return std::max(static_cast<int>(std::lround(scale * length)), 64); };
+  const Point  section{ pixels(width), pixels(height) };
+  return options.orthogonal || options.surface ? Navigation::AreaAround(section) : section;
 }
 } // namespace
 
 Viewer::Viewer(const ViewerOptions & options)
-  : m_Size(options.size)
-  , m_Scene(options.scene)
+  : m_Scene(options.scene)
+  , m_IsFigure(options.figure)
+  , m_Size(SizeOfPicture(options, m_Scene.Info()))
   , m_Painting(m_Scene, options.strokes, options.savedModel, m_Status)
-  , m_View(m_Scene, m_Painting.CurrentModel(), options, AreaOfPanes(m_Size))
+  , m_View(m_Scene, m_Painting.CurrentModel(), options, AreaOfPanes())
   , m_Panes(m_View, m_Painting, m_Canvas)
   , m_Sidebar(m_View, m_Painting, m_Canvas, [this](const std::string & key) { Key(key, false); })
   , m_Mouse(m_View, m_Painting, m_Sidebar, m_Panes.surface)
+  , m_Places(m_Scene)
 {}
+
+Rect
+Viewer::AreaOfPanes() const
+{
+  return m_IsFigure
+           ? Rect{ 0, 0, m_Size[0], m_Size[1] }
+           : Rect{ SidebarWidth, 0, std::max(m_Size[0] - SidebarWidth, 16), std::max(m_Size[1] - StatusHeight, 16) };
+}
 
 void
 Viewer::Resize(const Point & size)
@@ -35,7 +56,7 @@ Viewer::Resize(const Point & size)
   {
     m_Size = size;
     m_Changed = true;
-    Attempt([this] { m_View.LayOut(AreaOfPanes(m_Size), m_View.Orthogonal()); });
+    Attempt([this] { m_View.LayOut(AreaOfPanes(), m_View.Orthogonal()); });
   }
 }
 
@@ -99,7 +120,7 @@ Viewer::NavigateByKey(const std::string & key)
   else if (key == "x" || key == "v")
   {
     m_View.surfaceShown = key == "v" && !m_View.surfaceShown;
-    m_View.LayOut(AreaOfPanes(m_Size), key == "v" || !m_View.Orthogonal());
+    m_View.LayOut(AreaOfPanes(), key == "v" || !m_View.Orthogonal());
   }
   else
   {
@@ -131,6 +152,14 @@ Viewer::PaintByKey(const std::string & key)
   else if (key == "bracketright" || key == "period")
   {
     m_Painting.brushRadius = std::min(m_Painting.brushRadius + 1 + m_Painting.brushRadius / 4, LargestBrush);
+  }
+  else if (const auto voxel = m_View.VoxelSeenAt(m_Mouse.Pointer()); voxel && key == "g")
+  {
+    m_Painting.Fill(*voxel);
+  }
+  else if (key == "n")
+  {
+    m_Places.AskForNext(m_Painting.CurrentModel(), m_Painting.Painted());
   }
   else if (key == "u")
   {
@@ -222,7 +251,7 @@ Viewer::Wheel(int steps, const Point & point, bool control)
 void
 Viewer::Close()
 {
-  m_Closing = !m_Painting.StrokesAreSaved();
+  m_Closing = !m_Painting.StrokesAreSaved() || !m_Painting.ModelIsSaved();
   m_Done = !m_Closing;
   m_Changed = true;
 }
@@ -243,27 +272,34 @@ Viewer::AnswerClosing(const std::string & key)
   }
 }
 
+void
+Viewer::TakeBackgroundWork()
+{
+  if (m_Painting.TakeModel())
+  {
+    m_View.ShowModel(m_Painting.CurrentModel());
+    m_Changed = true;
+  }
+  if (const std::optional<Box> place = m_Places.Take())
+  {
+    m_View.GoTo(*place);
+    const auto & [lo, hi] = *place;
+    m_Status.Say(Text("Label this box: ", lo[0], ':', hi[0], ',', lo[1], ':', hi[1], ',', lo[2], ':', hi[2]));
+    m_Changed = true;
+  }
+}
+
 bool
 Viewer::Update()
 {
-  if (m_Painting.PercentTrained())
-  {
-    Attempt([this] {
-      if (m_Painting.TakeModel())
-      {
-        m_View.ShowModel(m_Painting.CurrentModel());
-        m_Changed = true;
-      }
-    });
-  }
+  Attempt([this] { TakeBackgroundWork(); });
   for (const Note & note : m_Scene.Notes().Take())
   {
     m_Status.Show(note);
     m_Changed = true;
   }
-  const std::optional<int> percent = m_Painting.PercentTrained();
-  m_Changed = m_View.Update() || percent != m_PercentTrained || m_Changed;
-  m_PercentTrained = percent;
+  m_Changed = m_View.Update() || Activity() != m_Activity || m_Changed;
+  m_Activity = Activity();
   return m_Changed;
 }
 
@@ -274,21 +310,24 @@ Viewer::Draw()
   m_Canvas.height = m_Size[1];
   m_Canvas.pixels.assign(static_cast<std::size_t>(m_Size[0]) * m_Size[1], Panel);
   m_Panes.DrawPlanes();
-  m_Panes.DrawBrush(m_Mouse.Pointer());
   if (m_View.Orthogonal())
   {
     Attempt([this] { DrawSurface(); });
   }
+  m_Changed = false;
+  if (m_IsFigure)
+  {
+    return m_Canvas;
+  }
+  m_Panes.DrawGuides(m_Mouse.Pointer());
   m_Sidebar.Draw(m_HelpShown);
-  DrawStatus(m_Canvas, m_View.Readout(m_Mouse.Pointer()), StatusLine());
+  const std::string message = m_Status.message.empty() ? "Press h for help." : m_Status.message;
+  DrawStatus(m_Canvas, m_View.Readout(m_Mouse.Pointer()), m_Activity.empty() ? message : m_Activity);
   if (m_HelpShown)
   {
     DrawHelp(m_Canvas);
   }
-  DrawNotice(m_Canvas,
-             m_Closing ? "There are unsaved strokes. Press s to save and quit, d to discard them, or Esc to go on."
-                       : Problem());
-  m_Changed = false;
+  DrawNotice(m_Canvas, m_Closing ? Question() : Problem());
   return m_Canvas;
 }
 
@@ -297,7 +336,7 @@ Viewer::DrawSurface()
 {
   try
   {
-    m_Panes.DrawSurface();
+    m_Panes.DrawSurface(m_IsFigure);
   }
   catch (const std::exception &)
   {
@@ -307,17 +346,26 @@ Viewer::DrawSurface()
 }
 
 std::string
-Viewer::StatusLine() const
+Viewer::Activity() const
 {
-  if (m_PercentTrained)
+  if (const auto percent = m_Places.PercentSearched())
   {
-    return Text("Training: ", *m_PercentTrained, " %");
+    return Text("Looking for the next place: ", *percent, " %");
   }
-  if (m_View.IsWaiting())
+  if (const auto percent = m_Painting.PercentTrained())
   {
-    return m_View.shading.overlay.layer == Layer::Prediction ? "Predicting..." : "Reading...";
+    return Text("Training: ", *percent, " %");
   }
-  return m_Status.message.empty() ? "Press h for help." : m_Status.message;
+  return !m_View.IsWaiting() ? "" : IsPredicted(m_View.shading.overlay.layer) ? "Predicting..." : "Reading...";
+}
+
+std::string
+Viewer::Question() const
+{
+  return Text(m_Painting.ModelIsSaved()      ? "The strokes are"
+              : m_Painting.StrokesAreSaved() ? "The model is"
+                                             : "The strokes and the model are",
+              " not saved. Press s to save and quit, d to quit without, or Esc to go on.");
 }
 
 std::string

@@ -2,15 +2,21 @@
 #define stackseg_view_Viewer_h
 
 #include "Mouse.h"
+#include "Places.h"
 
 namespace stackseg::view
 {
+constexpr Point DefaultSize{ 1280, 900 };
+
 struct ViewerOptions : FirstView
 {
-  SceneOptions scene;
-  Path         strokes;
-  Path         savedModel; // If empty, a free name beside the strokes.
-  Point        size{ 1280, 900 };
+  SceneOptions         scene;
+  Path                 strokes;
+  Path                 savedModel; // If empty, a free name beside the strokes.
+  std::optional<Point> size;
+
+  /** Draws the planes, the scale bar and the surface alone. */
+  bool figure = false;
 };
 
 /** Joins the viewer's parts, and says what each key does. It knows nothing of the window. One thread uses it. */
@@ -54,7 +60,7 @@ public:
   void
   Wheel(int steps, const Point & point, bool control);
 
-  /** Asks first if there are unsaved strokes. */
+  /** Asks first if the strokes or the model are not saved. */
   void
   Close();
 
@@ -83,26 +89,34 @@ private:
   AnswerClosing(const std::string & key);
   void
   DrawSurface();
+  Rect
+  AreaOfPanes() const;
+  void
+  TakeBackgroundWork();
   std::string
-  StatusLine() const;
+  Activity() const;
+  std::string
+  Question() const;
   std::string
   Problem() const;
 
-  Point     m_Size;
   Status    m_Status;
   Scene     m_Scene;
+  bool      m_IsFigure;
+  Point     m_Size;
   Painting  m_Painting;
   ViewState m_View;
   Canvas    m_Canvas;
   Panes     m_Panes;
   Sidebar   m_Sidebar;
   Mouse     m_Mouse;
+  Places    m_Places;
 
-  std::optional<int> m_PercentTrained;
-  bool               m_HelpShown = false;
-  bool               m_Closing = false;
-  bool               m_Done = false;
-  bool               m_Changed = true;
+  std::string m_Activity;
+  bool        m_HelpShown = false;
+  bool        m_Closing = false;
+  bool        m_Done = false;
+  bool        m_Changed = true;
 };
 } // namespace stackseg::view
 

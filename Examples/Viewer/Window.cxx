@@ -1,6 +1,7 @@
 #include "Window.h"
 
 #include "Viewer.h"
+#include "X11Events.h"
 #include "stackseg/Error.h"
 
 #include <vtkActor2D.h>
@@ -46,8 +47,16 @@ public:
   {
     Tick();
     m_Interactor->Initialize();
-    m_Interactor->CreateRepeatingTimer(TickMilliseconds);
-    m_Interactor->Start();
+    const auto move = [this](const Point & point) { m_Viewer.Attempt([&] { m_Viewer.Move(point); }); };
+    const auto tick = [this] {
+      Tick();
+      return !m_Viewer.Done();
+    };
+    if (!RunX11Events(*m_Interactor, TickMilliseconds, move, tick))
+    {
+      m_Interactor->CreateRepeatingTimer(TickMilliseconds);
+      m_Interactor->Start();
+    }
   }
 
 private:

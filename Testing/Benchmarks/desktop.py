@@ -125,7 +125,6 @@ class Window:
         self._send((X.ButtonPress, button))
         for point in points[1:]:
             self.move(point)
-            self.catch_up()  # VTK asks where the pointer is now, rather than where it was when it moved.
         self._send((X.ButtonRelease, button))
 
     def catch_up(self) -> None:

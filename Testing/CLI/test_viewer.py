@@ -223,13 +223,41 @@ def run_without_display(stackseg, *arguments):
 
 def test_a_screenshot_is_what_the_window_shows(view, stack, stackseg):
     arguments = ["stack.tif", "--labels", save("l.tif", bands(1, 2)), "--section", 3]
-    assert run_without_display(stackseg, *arguments, "--size", SIZE, "--screenshot", "out.png").returncode == 0
+    assert (
+        run_without_display(
+            stackseg, *arguments, "--size", SIZE, "--screenshot", "out.png", "--whole-window"
+        ).returncode
+        == 0
+    )
     with view(*arguments) as window:
         window.move((2, 2))
         window.wait(lambda: (window.pixels() == imagecodecs.imread("out.png")).all())
         window.keys("q")
         assert window.process.wait(60) == 0
     assert sorted(path.name for path in Path().iterdir()) == ["l.tif", "out.png", "stack.tif"]
+
+
+def test_a_figure_has_nothing_but_the_image_its_overlay_and_a_scale_bar(stackseg, stack):
+    save("wide.tif", stack[:, :64])
+    arguments = ["wide.tif", "--uncertainty", save("u.tif", bands(255, 0)[:, :64]), "--section", 3, "--overwrite"]
+    assert run_without_display(stackseg, *arguments, "--screenshot", "out.png").returncode == 0
+    figure = imagecodecs.imread("out.png").astype(int)
+    assert figure.shape == (640, 1280, 3) and matches(figure[-21], 255, 0).sum() == 250  # 100 nm.
+    assert matches(figure[160:, :640], (192, 65, 192)).all() and matches(figure[160:590, 640:], 130).all()
+
+    assert run_without_display(stackseg, *arguments, "--orthogonal", "--screenshot", "out.png").returncode == 0
+    planes = imagecodecs.imread("out.png").astype(int)
+    assert planes.shape == (1030, 1670, 3) and matches(planes[644:, 1284:], BACKDROP).all()  # Where 3D would be.
+    assert (planes[:640, :1280] == figure).all()  # No crosshair, and no caption.
+
+
+def test_a_figure_includes_the_surface(stackseg, stack, display):
+    labels = np.zeros_like(stack)
+    labels[2:9, 30:90, 30:90] = 1
+    command = [stackseg.path.with_name("stackseg-view"), "stack.tif", "--labels", save("l.tif", labels), "--surface"]
+    subprocess.run([*command, "--screenshot", "out.png"], env=os.environ | {"DISPLAY": display}, check=True)
+    corner = imagecodecs.imread("out.png").astype(int)[1284:, 1284:]
+    assert np.mean(corner[..., 0] - corner[..., 2] > 40) > 0.03
 
 
 @pytest.mark.parametrize(

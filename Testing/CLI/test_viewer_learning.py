@@ -1,6 +1,8 @@
 """Painting, training and saving in the real window under Xvfb."""
 
 import fcntl
+import re
+import signal
 from pathlib import Path
 
 import nrrd
@@ -59,9 +61,10 @@ def test_paint_erase_and_undo(view, bright):
 
 
 def shows(window, second_class):
+    """The second class is tinted blue, and the background not at all."""
     pixels = window.panes()[2:460:4, 2::4]
     tint = pixels[..., 2] - pixels[..., 0]
-    return np.mean(np.where(second_class[: len(tint)], tint > 20, tint < -20)) > 0.85
+    return np.mean(np.where(second_class[: len(tint)], tint > 20, tint == 0)) > 0.85
 
 
 def test_training_refreshes_the_overlay_and_the_command_reads_what_is_saved(view, bright, stackseg):
@@ -77,33 +80,99 @@ def test_training_refreshes_the_overlay_and_the_command_reads_what_is_saved(view
         strokes = painted(window, ORANGE) + 2 * painted(window, SKY)
         window.drag((2, 2), button=WHEEL_DOWN)
         window.wait(lambda: shows(window, bright[2]))
+        window.wait_for_text("Trained")
         window.keys("s")
         window.wait_for_text("stack-strokes-2.chm")
+    with view("stack.tif", "--overlay", "model-classes") as window:
+        window.wait_for_text("Opened")
+        window.wait(lambda: shows(window, bright[0]))
     assert Path("stack-strokes.chm").read_text() == "an earlier model" and not JOURNAL.exists()
     saved, header = nrrd.read(str(STROKES), index_order="C")
     assert (saved[0, : len(strokes)] == strokes).all() and header["Segment1_Name"] == "Class 2"
 
-    stackseg("train", "--image", "stack.tif", "--labels", STROKES, "--model", "own.chm")
+    stackseg("train", "--image", "stack.tif", "--labels", STROKES, "--preset", "fast", "--model", "own.chm")
     for model in ("own.chm", "stack-strokes-2.chm"):
         stackseg("predict", "--model", model, "--image", "stack.tif", "--labels", "out.tif", "--overwrite")
         assert np.mean(tifffile.imread("out.tif") == 1 + bright) > 0.9
 
 
-def test_live_prediction_of_part_of_a_section_equals_the_commands(view, bright, stackseg):
-    save("labels.tif", bright.astype(np.uint8))
-    stackseg(
-        "train",
-        "--image",
-        "stack.tif",
-        "--labels",
-        "labels.tif",
-        "--foreground",
-        "1",
-        "--stages",
-        "1",
-        "--model",
-        "m.chm",
-    )
+def test_an_outline_is_filled_only_if_it_is_closed(view, bright):
+    def fill(x, y):
+        window.move(at(x, y))
+        window.keys("g")
+        window.move((2, 2))
+
+    with view("stack.tif") as window:
+        paint(window, "2", (50, 20), (100, 20), (100, 90), (50, 90), (50, 40))
+        fill(70, 50)
+        window.wait_for_text("don't enclose")
+        paint(window, "2", (50, 40), (50, 20))
+        paint(window, "2", (0, 30), (20, 30), (20, 0))
+        window.wait(lambda: painted(window, SKY)[10, 20])
+        outline = painted(window, SKY)
+        fill(70, 50)
+        fill(5, 15)  # The image's corner closes this one.
+        expected = outline.copy()
+        expected[20:90, 50:100] = expected[:30, :20] = True
+        window.wait(lambda: (painted(window, SKY) == expected).all())
+        window.keys("u", "u")
+        window.wait(lambda: (painted(window, SKY) == outline).all())
+
+
+def test_strokes_stay_apart_when_the_viewer_falls_behind(view, bright):
+    with view("stack.tif") as window:
+        window.keys("1")
+        window.catch_up()
+        window.process.send_signal(signal.SIGSTOP)
+        window.drag(at(10, 20), at(60, 20), at(60, 40))
+        window.drag(at(10, 90), at(100, 90))
+        window.move((2, 2))
+        window.process.send_signal(signal.SIGCONT)
+        window.wait(lambda: painted(window, ORANGE)[90, 10:101].all())
+        strokes = painted(window, ORANGE)
+        assert strokes[20, 10:61].all() and strokes[20:41, 60].all()
+        strokes[18:23, 8:63] = strokes[18:43, 58:63] = strokes[88:93, 8:103] = False
+        assert not strokes.any()
+
+
+@pytest.fixture
+def model(bright, stackseg):
+    files = ["--image", "stack.tif", "--labels", save("labels.tif", bright.astype(np.uint8)), "--model", "m.chm"]
+    stackseg("train", *files, "--foreground", 1, "--stages", 1)
+    return "m.chm"
+
+
+def test_strokes_go_on_from_a_given_model_and_closing_asks_about_the_result(view, bright, model, stackseg):
+    with view("stack.tif", "--model", model) as window:
+        paint(window, "1", (10, 10), (30, 10))
+        window.keys("s", "t")
+        window.wait_for_text("Trained")
+        window.keys("q")
+        window.expect({NOTICE: ALERT})
+        window.keys("s")
+        assert window.process.wait(60) == 0
+    stackseg("predict", "--model", "stack-strokes.chm", "--image", "stack.tif", "--labels", "out.tif")
+    assert np.mean((tifffile.imread("out.tif") == 255) == bright) > 0.97
+
+
+def test_the_next_places_are_the_commands_and_are_shown(view, model, stackseg):
+    image = np.tile(tifffile.imread("stack.tif"), (1, 3, 3))
+    image[1, 200:300, 100:200] = np.random.default_rng(1).normal(125, 12, (100, 100))
+    boxes = stackseg.json("suggest", "--model", model, "--image", save("large.tif", image))["boxes"]
+    with view("large.tif", "--model", model, "--overlay", "model-uncertainty") as window:
+        for box in boxes[:2]:
+            window.keys("n")
+            window.wait_for_text(box["region"])
+            window.wait(lambda box=box: f"z {box['z'][0]} " in window.title())
+            window.expect({(SIDEBAR + 127, 256): 255, (SIDEBAR + 384, 256): 255, (SIDEBAR + 256, 127): 255})
+            window.move((SIDEBAR + 128, 128))
+            window.keys("i")
+            window.wait(
+                lambda box=box: re.search(f"x {box['x'][0]}, y {box['y'][0]}, .*Uncertainty", window.log.read_text())
+            )
+
+
+def test_live_prediction_of_part_of_a_section_equals_the_commands(view, model, stackseg):
     stackseg("predict", "--model", "m.chm", "--image", "stack.tif", "--probability", "p.tif")
     seen = None
     for source in (["--probability", "p.tif"], ["--model", "m.chm"]):

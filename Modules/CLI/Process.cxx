@@ -9,6 +9,9 @@
 #ifndef _WIN32
 #  include <sys/resource.h>
 #endif
+#ifdef __GLIBC__
+#  include <malloc.h>
+#endif
 
 namespace stackseg::cli
 {
@@ -30,6 +33,14 @@ PrepareProcess()
 {
   // ITK and MetaIO explain failures there, over many lines. Ours go to std::clog, which is standard error too.
   std::cerr.rdbuf(nullptr);
+
+#ifdef __GLIBC__
+  // A heap of its own reserves 64 MB of address space for each thread.
+  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+  {
+    mallopt(M_ARENA_MAX, static_cast<int>(std::clamp<rlim_t>(space.rlim_cur / (1024 * MiB), 1, 1024)));
+  }
+#endif
 
 #ifdef _WIN32
   std::signal(SIGINT, EndOnSignal); // Windows runs the handler on a thread of its own.

@@ -459,6 +459,8 @@ TEST(CHMTrainer, SettingsArePlainPrintedAndModifyOnlyOnAChange)
 {
   const auto trainer = itk::CHMTrainer::New();
   EXPECT_SETTING(trainer, Preset, "paper", "paper");
+  EXPECT_SETTING(trainer, Labelled, "painted", "painted");
+  EXPECT_SETTING(trainer, Flip, "y", "y");
   EXPECT_SETTING(trainer, Preset, itk::CHMTrainer::PresetEnum::Accurate, "accurate");
   EXPECT_SETTING(trainer, ForegroundValue, 0, "0");
   EXPECT_SETTING(trainer, ForegroundValue, {}, "(unset)");

@@ -212,6 +212,29 @@ def test_a_file_that_appears_during_the_run_is_not_replaced(stackseg):
     assert Path("out/a.tif").read_text() == "from another job" and names("out") == ["a.tif"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="watches the process through /proc")
+def test_an_input_that_is_rewritten_during_the_run_gives_no_result(stackseg):
+    process = start_long_conversion(stackseg, "out/a.tif")
+    with open("in.nrrd", "r+b") as file:
+        file.write(b"NRRD0005")
+    assert "in.nrrd changed while" in process.communicate()[1]
+    assert process.returncode == 1 and names("out") == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the address space")
+def test_more_threads_than_fit_in_the_address_space_give_the_same_result(stackseg):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (300 << 20, 300 << 20))
+
+    if "asan" in subprocess.run(["ldd", stackseg.path], capture_output=True, text=True).stdout:
+        pytest.skip("AddressSanitizer reserves terabytes")
+    tifffile.imwrite("in.tif", noise((70, 128, 128), np.uint8), photometric="minisblack")
+    command = ("predict", "--model", Path(__file__).parent / "models/2d-v1.chm", "--image", "in.tif", "--probability")
+    assert "leaves room for only" in stackseg(*command, "a.tif", "--threads", 64, preexec_fn=limit).stderr
+    stackseg(*command, "b.tif")
+    assert Path("a.tif").read_bytes() == Path("b.tif").read_bytes()
+
+
 def test_too_little_memory_is_refused_with_the_amount_that_would_do(stackseg):
     fields = "type: uint8\ndimension: 3\nsizes: 3 10000 10000\nkinds: list domain domain\nencoding: raw"
     Path("in.nrrd").write_text(f"NRRD0004\n{fields}\n\n")

@@ -275,6 +275,7 @@ def test_notes_reach_the_log_and_the_json_and_warnings_outlast_quiet(stackseg):
     image, truth = discs(15)
     files = ("--image", save("i.tif", np.array([image, image])))
     files += ("--labels", save("l.tif", np.uint8([truth, 0 * truth])), "--model", "m.chm", "--overwrite", *QUICK)
+    files += ("--labelled", "all")
     result = stackseg("train", *files, "--json")
     report = json.loads(result.stdout)
     assert any("in 2D" in note for note in report["notes"]) and all(note in result.stderr for note in report["notes"])

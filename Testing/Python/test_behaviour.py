@@ -83,9 +83,14 @@ def test_mistakes_are_explained(model, mistake, kind, words):
 def test_warnings_come_from_the_callers_line_and_other_notes_are_logged(stack, caplog):
     labels = (stack.classes == 2) * np.array([1, 1, 0])[:, None, None]
     with caplog.at_level("INFO", "stackseg"), pytest.warns(stackseg.ResultWarning) as warned:
-        report = stackseg.train(stack.image, labels, stages=0).report
+        report = stackseg.train(stack.image, labels, labelled="all", stages=0).report
     assert [(str(each.message), each.filename) for each in warned] == [(text, __file__) for text in report["warnings"]]
     assert caplog.messages and set(caplog.messages) == set(report["notes"]) - set(report["warnings"])
+
+
+def test_labels_of_one_section_are_placed_by_slices(stack):
+    alone = stackseg.train(stack.image, (stack.classes == 2)[1:2], labelled=np.s_[1:2], stages=0)
+    assert alone == stackseg.train(stack.image, stack.classes == 2, labelled="z=1", stages=0)
 
 
 def test_docstrings_list_the_options():

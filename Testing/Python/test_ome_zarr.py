@@ -97,6 +97,37 @@ def test_the_command_resumes_after_it_is_killed(wide, model, client):
     assert again.returncode == 1 and again.stderr.count("\n") == 1 and "--overwrite" in again.stderr
 
 
+@pytest.mark.parametrize("layout", [{}, {"chunks": (1, 50, 64), "shards": (1, 250, 320)}])
+def test_lost_and_damaged_chunks_are_made_again(wide, model, client, layout):
+    def stop_at_the_end(done):
+        assert done < 1
+
+    write_image(wide[:2], **layout)
+    run = partial(ome_zarr.predict, model, "in.zarr", "out.zarr", scheduler=client, block=BLOCK)
+    with pytest.raises(AssertionError):
+        run(progress=stop_at_the_end)
+    first, *_, last = sorted(Path("out.zarr/0/c").glob("*/*/*"))
+    first.unlink()
+    last.write_bytes(last.read_bytes()[:20])
+    assert run().resumed_blocks == 6
+    np.testing.assert_array_equal(result(), stackseg.predict(model, wide[:2]))
+
+
+def test_an_input_that_changes_during_the_run_gives_no_image(wide, model, client):
+    write_image(wide[:1])
+    source = zarr.open_array("in.zarr/0")
+    with pytest.raises(stackseg.Error, match="changed while"):
+        ome_zarr.predict(model, "in.zarr", "out.zarr", scheduler=client, progress=lambda _: source.__setitem__(0, 7))
+    assert "ome" not in zarr.open_group("out.zarr", mode="r").attrs
+
+
+def test_upper_case_axes_and_a_given_spacing_reach_a_valid_result(wide, model, client):
+    write_image(wide[:1], "ZYX", dimension_names=list("ZYX"))
+    ome_zarr.predict(model, "in.zarr", "out.zarr", scheduler=client, spacing="4.2nm")
+    (multiscale,) = open_ome_zarr(zarr.open_group("out.zarr", mode="r")).ome_attributes.multiscales
+    assert multiscale.datasets[0].coordinateTransformations[0].scale == pytest.approx([1, 0.0042, 0.0042])
+
+
 def test_another_model_or_input_is_not_resumed(wide, model, classes_model, client):
     write_image(wide)
     stop_midway(model, client)

@@ -3,7 +3,7 @@
 
 #include "itkCHMModel.h"
 #include "itkStackSegPixels.h"
-#include "stackseg/CascadeTraining.h"
+#include "stackseg/LabelReview.h"
 #include "stackseg/Memory.h"
 
 #include "itkImage.h"
@@ -91,6 +91,20 @@ public:
   /** Keeps every label value as it is, rather than cut soft edges at half and merge stray values. Default off. */
   stacksegOptionMacro(LabelsAsStored, bool, m_Options.labels.asStored);
   itkBooleanMacro(LabelsAsStored);
+
+  /** Where the labels are complete: "all", or "painted" for the rectangle around the paint in each section. By default,
+   *  blank parts are left out if objects turn up in them. A mask leaves out any other region. */
+  stacksegOptionalMacro(Labelled, stackseg::LabelExtent, m_Review.extent);
+  stacksegSetByNameMacro(Labelled, stackseg::LabelExtent, stackseg::LabelExtentNames());
+
+  /** What makes the labels fit their image: "none", "y", "x", "xy", "z" or "transposed". By default these are tried if
+   *  little is learnt. */
+  stacksegOptionalMacro(Flip, stackseg::Flip, m_Review.flip);
+  stacksegSetByNameMacro(Flip, stackseg::Flip, stackseg::FlipNames());
+
+  /** Gives a model that does no better than chance, where the update would fail. Default off. */
+  stacksegOptionMacro(KeepChanceModel, bool, m_Review.keepsChanceModel);
+  itkBooleanMacro(KeepChanceModel);
 
   /** By default Three for 16 or more sections whose z spacing is at most twice x's, and else Two. A spacing of exactly
    * 1 counts as unknown. */
@@ -253,6 +267,7 @@ private:
   CheckedPairs(const stackseg::Notifier & notes) const;
 
   stackseg::TrainingOptions               m_Options;
+  stackseg::LabelReview                   m_Review;
   bool                                    m_ForegroundIsNonzero = false;
   bool                                    m_ForegroundIsObjects = false;
   stackseg::Index                         m_MemoryBudget = stackseg::DefaultMemoryBudget();

@@ -28,8 +28,8 @@ NoteOnLabels(const TrainingSet & set, const Classes & classes, const Notifier & 
                " of ",
                set.crops.size(),
                " sections or crops are labelled as background throughout, and are learnt as such. If they were "
-               "never labelled, mark them with ",
-               Option("unlabelled"),
+               "never labelled, leave them out with ",
+               Option("labelled", "painted"),
                ".");
   }
 }

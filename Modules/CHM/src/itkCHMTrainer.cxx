@@ -130,6 +130,7 @@ CHMTrainer::GenerateData()
     options.labels.SetForeground(m_ForegroundIsObjects ? stackseg::ForegroundKind::Objects
                                                        : stackseg::ForegroundKind::Nonzero);
   }
+  m_Review.Complete(options.labels);
   const stackseg::LabelValues values(std::move(labels), options.labels, notes);
   values.RequireClasses();
   options.labels = values.Rules();
@@ -138,7 +139,7 @@ CHMTrainer::GenerateData()
     pairs[i].labels = [&values, i] { return values.Open(i); };
   }
   this->GetModel()->SetCascade(
-    stackseg::TrainCascade(pairs, options, resources, { stackseg::ProgressOf(this), report, notes }));
+    stackseg::ReviewAndTrain(pairs, options, m_Review, resources, { stackseg::ProgressOf(this), report, notes }));
   m_TrainedTime = this->GetModel()->GetPipelineMTime();
 }
 
@@ -155,6 +156,9 @@ CHMTrainer::PrintSelf(std::ostream & os, Indent indent) const
   print("UnlabelledValue", m_Options.labels.unlabelled);
   print("AllPixelsLabelled", m_Options.labels.noneUnlabelled);
   print("LabelsAsStored", m_Options.labels.asStored);
+  print("Labelled", m_Review.extent, stackseg::LabelExtentNames());
+  print("Flip", m_Review.flip, stackseg::FlipNames());
+  print("KeepChanceModel", m_Review.keepsChanceModel);
   print("Dimensions", m_Options.dimensions, stackseg::DimensionsNames());
   print("NumberOfStages", m_Options.stages);
   print("NumberOfLevels", m_Options.levels);

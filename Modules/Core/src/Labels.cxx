@@ -195,8 +195,8 @@ RequireCovers(const ImageShape & companion, const ImageShape & image)
   {
     throw Error(
       Text(companion.name, " is ", Describe(companion.size), " but ", image.name, " is ", Describe(image.size)),
-      ". Labels and masks must cover the image; mark pixels without labels with ",
-      Option("unlabelled"),
+      ". Labels and masks must cover the image; to train on labels of a part, give its place with ",
+      Option("labelled"),
       ".");
   }
   if (companion.channels != 1)

@@ -1,5 +1,6 @@
 #include "stackseg/Memory.h"
 
+#include "ControlGroups.h"
 #include "stackseg/Error.h"
 
 #include <fstream>
@@ -19,30 +20,14 @@ namespace stackseg
 Index
 ControlGroupLimit(const std::filesystem::path & root)
 {
-  Index         limit = std::numeric_limits<Index>::max();
-  std::ifstream groups(root / "proc/self/cgroup");
-  // Each line is "id:controllers:group". Version 2 names no controllers.
-  for (std::string id, controllers, name;
-       std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, name);)
+  Index limit = std::numeric_limits<Index>::max();
+  for (const auto & folder : ControlGroupFolders("memory", root))
   {
-    if (!controllers.empty() && controllers.find("memory") == std::string::npos)
+    for (const char * file : { "memory.max", "memory.high", "memory.limit_in_bytes" })
     {
-      continue;
-    }
-    // A batch job's limit sits on an ancestor; a container sees its own group as the root.
-    for (auto group = std::filesystem::path(name).relative_path();; group = group.parent_path())
-    {
-      const auto folder = root / "sys/fs/cgroup" / controllers / group;
-      for (const char * file : { "memory.max", "memory.high", "memory.limit_in_bytes" })
+      if (Index bytes = 0; std::ifstream(folder / file) >> bytes)
       {
-        if (Index bytes = 0; std::ifstream(folder / file) >> bytes)
-        {
-          limit = std::min(limit, bytes);
-        }
-      }
-      if (group.empty())
-      {
-        break;
+        limit = std::min(limit, bytes);
       }
     }
   }

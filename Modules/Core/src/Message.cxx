@@ -32,6 +32,9 @@ SpellAsSetter(const OptionMention & option)
     { "invert", "SetInvert" },
     { "label-kind", "SetLabelKind" },
     { "levels", "SetNumberOfLevels" },
+    { "labelled", "SetLabelled" },
+    { "flip", "SetFlip" },
+    { "keep-chance-model", "SetKeepChanceModel" },
     { "spacing", "SetSpacing" },
   };
   if (option.name == "unlabelled" && option.value == "none")

@@ -1,5 +1,7 @@
 #include "stackseg/Parallel.h"
 
+#include "stackseg/Processors.h"
+
 #include "itkMultiThreaderBase.h"
 
 #include <atomic>
@@ -16,7 +18,8 @@ thread_local bool insideTask = false;
 int
 DefaultThreads()
 {
-  return static_cast<int>(itk::MultiThreaderBase::GetGlobalDefaultNumberOfThreads());
+  const auto wanted = static_cast<int>(itk::MultiThreaderBase::GetGlobalDefaultNumberOfThreads());
+  return std::min({ wanted, AllottedCores(), ThreadsThatFit() });
 }
 
 void

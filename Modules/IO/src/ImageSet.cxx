@@ -372,12 +372,18 @@ OutputSet::Commit()
   m_Files->Commit();
 }
 
+std::vector<Path>
+FilesReadFor(const std::vector<Path> & inputs)
+{
+  return WithDataFiles(inputs, [](const Path & header) {
+    return FormatOf(header) == Format::Ilastik ? IlastikDataFiles(header) : OpenDecoder(header, {})->dataFiles;
+  });
+}
+
 void
 RequireDistinct(const std::vector<Path> & inputs, const std::vector<Path> & outputs)
 {
-  const std::vector<Path> read = WithDataFiles(inputs, [](const Path & header) {
-    return FormatOf(header) == Format::Ilastik ? IlastikDataFiles(header) : OpenDecoder(header, {})->dataFiles;
-  });
+  const std::vector<Path> read = FilesReadFor(inputs);
   const std::vector<Path> written = WithDataFiles(outputs, [](const Path & header) {
     return std::vector{ Path(header).replace_extension(".raw"), Path(header).replace_extension(".raw.gz") };
   });

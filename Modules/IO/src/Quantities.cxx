@@ -130,7 +130,7 @@ Box
 ParseRegion(const std::string & text, const Vec3 & size)
 {
   const auto refuse = [&text] {
-    return UsageError("\"", text, "\" is not a region such as 0:512,0:512,10:20 (x, y, z) or z=10:20.");
+    return UsageError("\"", text, "\" is not a region such as 0:512,0:512,10:20 (x, y, z), z=10:20 or z=3.");
   };
   Box                 region = Box::OfSize(size);
   std::array<bool, 3> given{};
@@ -140,7 +140,11 @@ ParseRegion(const std::string & text, const Vec3 & size)
     const auto        sides = Fields(fields[i], "=");
     const bool        named = sides.size() == 2 && sides[0].size() == 1;
     const std::size_t axis = named ? std::string_view("xyz").find(sides[0]) : i;
-    const auto        ends = Fields(sides.back(), ":");
+    auto              ends = Fields(sides.back(), ":");
+    if (const auto only = named && ends.size() == 1 ? ToInteger(ends[0]) : std::nullopt; only && *only < INT64_MAX)
+    {
+      ends.push_back(std::to_string(*only + 1));
+    }
     // A lone range without a name is more likely meant for z than for x, so it is refused.
     if (axis > 2 || given[axis] || ends.size() != 2 || (!named && (sides.size() > 1 || fields.size() == 1)))
     {

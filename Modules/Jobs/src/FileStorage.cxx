@@ -1,4 +1,5 @@
 #include "stackseg/Document.h"
+#include "stackseg/InputStamps.h"
 #include "stackseg/ObjectTable.h"
 #include "stackseg/Predictor.h"
 #include "stackseg/Storage.h"
@@ -171,6 +172,7 @@ public:
   Protect(const std::vector<Path> & inputs, const std::vector<Path> & outputs) override
   {
     RequireDistinct(inputs, outputs);
+    m_Stamps.Add(inputs);
   }
 
   InputImages &
@@ -186,6 +188,7 @@ public:
   std::shared_ptr<const Predictor>
   LoadModel(const Path & path) override
   {
+    m_Stamps.Forget(path); // It may be trained anew while a long job applies it.
     return Predictor::Load(path);
   }
 
@@ -212,6 +215,7 @@ public:
   void
   Commit() override
   {
+    m_Stamps.RequireUnchanged();
     std::for_each(m_Streams.begin(), m_Streams.end(), std::mem_fn(&StreamedFile::Close));
     for (InputFiles & images : m_Images)
     {
@@ -235,6 +239,7 @@ private:
     std::string bytes;
   };
 
+  InputStamps             m_Stamps;
   std::list<InputFiles>   m_Images;
   std::list<PendingFile>  m_Files;
   std::list<StreamedFile> m_Streams;

@@ -1,4 +1,5 @@
 #include "JobContext.h"
+#include "stackseg/Processors.h"
 
 #include <mutex>
 #include <set>
@@ -143,19 +144,29 @@ Job::AddCompressOption()
   m_Options.Add("compress", m_Write.compress, "Compress TIFF, NRRD and HDF5 outputs, without loss").FilesOnly();
 }
 
+Resources
+Job::Allowed() const
+{
+  return { std::min(m_Resources.threads, ThreadsThatFit()), m_Resources.memory };
+}
+
 JobResult
 Job::Run(Storage & storage, const JobHost & host)
 {
   m_Options.Validate();
   storage.Protect(PathsOf(m_Options, &OptionRow::IsInput), PathsOf(m_Options, &OptionRow::IsOutput));
   NoteRecord notes(host);
-  JobContext context{ storage, host, { m_Resources, host.programBytes }, m_Write, Notifier([&notes](const Note & note) {
+  JobContext context{ storage, host, { Allowed(), host.programBytes }, m_Write, Notifier([&notes](const Note & note) {
                         notes.Add(note);
                       }) };
   context.notesSoFar = [&notes] { return notes.Texts(); };
   context.command = host.command.empty() ? DescribeGiven(m_Options, host.spelling) : host.command;
   storage.notes = context.notes;
   storage.memory = m_Resources.memory;
+  if (Allowed().threads < m_Resources.threads)
+  {
+    context.notes.Inform("The limit on address space leaves room for only ", Allowed().threads, " of the threads.");
+  }
   Work(context);
   storage.Commit();
   notes.WriteTo(context.result);

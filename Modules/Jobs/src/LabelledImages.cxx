@@ -1,5 +1,8 @@
 #include "LabelledImages.h"
 
+#include "stackseg/LabelViews.h"
+#include "stackseg/Quantities.h"
+
 namespace stackseg
 {
 namespace
@@ -8,6 +11,7 @@ struct GivenImage
 {
   const InputImages * images;
   std::size_t         number;
+  std::size_t         option; // Which of TrainingInputs::images it is, or is in.
 };
 
 /** Each image, with its labels as they are stored. */
@@ -34,7 +38,7 @@ Gather(const TrainingInputs &                   inputs,
     const std::size_t first = found.size();
     for (std::size_t i = 0; i < images.Count(); ++i)
     {
-      found.push_back({ &images, i });
+      found.push_back({ &images, i, given });
     }
     stored.resize(found.size());
     for (std::size_t which = 0; which < each; ++which)
@@ -51,6 +55,39 @@ Gather(const TrainingInputs &                   inputs,
       }
     }
   }
+}
+
+bool
+IsShownFlipped(const ImageInfo & info)
+{
+  return info.format.find("MRC") != std::string::npos || info.conventions.orientation != 1;
+}
+
+/** Labels that count only in these regions, if there are any. Labels of one region's size are put there. */
+TrainingPair::Opener
+WithinRegions(const TrainingPair::Opener &     open,
+              const ImageShape &               labels,
+              const ImageShape &               image,
+              const std::vector<std::string> & regions)
+{
+  std::vector<Box> boxes(regions.size());
+  std::transform(regions.begin(), regions.end(), boxes.begin(), [&image](const std::string & region) {
+    return ParseRegion(region, image.size);
+  });
+  if (labels.size != image.size && boxes.size() == 1 && boxes[0].Size() == labels.size)
+  {
+    return [open, corner = boxes[0].lo, size = image.size] { return LabelsPlacedAt(open(), corner, size); };
+  }
+  if (labels.size[0] == image.size[0] && labels.size[1] == image.size[1] && labels.size[2] < image.size[2])
+  {
+    const Index count = labels.size[2];
+    throw Error(Text(labels.name, " is ", Describe(labels.size), " but ", image.name, " is ", Describe(image.size)),
+                count == 1 ? ". Say which section it is for with " : ". Say which sections it is for with ",
+                Option("labelled", count == 1 ? "z=N" : Text("z=N:N+", count)),
+                ", counting from 0.");
+  }
+  RequireCovers(labels, image);
+  return boxes.empty() ? open : [open, boxes] { return LabelsWithin(open(), boxes); };
 }
 } // namespace
 
@@ -84,9 +121,15 @@ LabelledImages::LabelledImages(const TrainingInputs & inputs, TrainingOptions & 
     {
       continue;
     }
-    RequireCovers(labels->Shape(), info.shape);
+    const bool                 ownRegion = inputs.images.size() > 1 && inputs.regions.size() == inputs.images.size();
+    const TrainingPair::Opener open =
+      WithinRegions([set, i, info] { return set->Open(i, info); },
+                    labels->Shape(),
+                    info.shape,
+                    ownRegion ? std::vector{ inputs.regions[given.option] } : inputs.regions);
+    flipIsLikely = flipIsLikely || IsShownFlipped(info) != IsShownFlipped(labels->Info());
     const std::size_t first = firstOfName.emplace(info.shape.name, i).first->second;
-    if (found[first].images != given.images && inputs.masks.empty())
+    if (found[first].images != given.images && inputs.masks.empty() && inputs.regions.empty())
     {
       RequireAgreement(*set->Open(first, info), *labels, training.labels, info.shape.name);
     }
@@ -95,7 +138,7 @@ LabelledImages::LabelledImages(const TrainingInputs & inputs, TrainingOptions & 
       std::max(readerBytes, image->WorkingBytes() + labels->WorkingBytes() + (mask ? mask->WorkingBytes() : 0));
     segments.insert(segments.end(), labels->Info().segments.begin(), labels->Info().segments.end());
     pairs.push_back({ [given] { return given.images->Open(given.number); },
-                      [set, i, info] { return set->Open(i, info); },
+                      open,
                       [given, info] { return given.images->OpenMask(given.number, info); } });
   }
 }

@@ -17,6 +17,9 @@ struct TrainingInputs
   /** One for each image, or none. */
   std::vector<std::filesystem::path> masks;
   InputOptions                       options;
+
+  /** Where the labels are complete: in each image, or if there are as many as `images`, each in its own. */
+  std::vector<std::string> regions;
 };
 
 /** The images that have labels. */
@@ -27,6 +30,9 @@ struct LabelledImages
 
   std::vector<TrainingPair> pairs;
   std::vector<Segment>      segments;
+
+  /** Whether some labels and their image are of formats whose rows viewers show in opposite orders. */
+  bool flipIsLikely = false;
 
   /** The most that the readers of one pair hold. */
   Index readerBytes = 0;

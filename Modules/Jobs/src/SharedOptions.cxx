@@ -11,7 +11,9 @@ void
 AddResourceOptions(OptionTable & table, Resources & resources)
 {
   resources = { DefaultThreads(), DefaultMemoryBudget() };
-  table.Add("threads", resources.threads, "Threads to use").Range(1, ITK_MAX_THREADS).Default("all cores");
+  table.Add("threads", resources.threads, "Threads to use")
+    .Range(1, ITK_MAX_THREADS)
+    .Default("all cores that the process is allotted");
   table
     .AddParsed("memory",
                OptionType::Bytes,

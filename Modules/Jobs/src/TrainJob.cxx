@@ -1,5 +1,6 @@
 #include "ClassNames.h"
 #include "LabelledImages.h"
+#include "stackseg/LabelReview.h"
 #include "stackseg/Predictor.h"
 
 #include <iomanip>
@@ -19,10 +20,16 @@ Report(const ClassifierReport & report, JobContext & context)
                      : Text("Stage ", report.stage, ", ", report.topDown ? "top-down" : Text("level ", report.level)),
                    ": ",
                    score ? Text("held-back F ", std::fixed, std::setprecision(4), *score) : "trained"));
-  context.result["classifiers"].push_back({ { "stage", report.stage },
-                                            { "level", report.level },
-                                            { "top_down", report.topDown },
-                                            { "held_back_f", score ? Json(*score) : Json() } });
+  Json & classifiers = context.result["classifiers"];
+  if (!classifiers.empty() && classifiers[0]["stage"] == report.stage && classifiers[0]["level"] == report.level &&
+      classifiers[0]["top_down"] == report.topDown)
+  {
+    classifiers.clear(); // Training has started again, on flipped labels.
+  }
+  classifiers.push_back({ { "stage", report.stage },
+                          { "level", report.level },
+                          { "top_down", report.topDown },
+                          { "held_back_f", score ? Json(*score) : Json() } });
 }
 
 class TrainJob : public Job
@@ -44,6 +51,7 @@ public:
     AddFolderOption(table, m_Inputs.options.folder);
     AddSpacingOption(table, m_Inputs.options.read.voxelSize);
     AddLabelOptions(table, m_Training.labels);
+    AddReviewOptions(table);
     table.AddPath(
       "from", OptionType::InputModel, m_From, "A model to go on from; it keeps what the new labels don't correct");
     table
@@ -89,6 +97,25 @@ public:
   }
 
 private:
+  void
+  AddReviewOptions(OptionTable & table)
+  {
+    const auto addRegion = [this](const std::string & region) { m_Inputs.regions.push_back(region); };
+    table
+      .AddParsed("labelled",
+                 OptionType::Region,
+                 "Where the labels are complete: in a region such as z=3 or 0:200,0:200,3:4 (repeat it for several), "
+                 "everywhere, or in the painted part of each section",
+                 addRegion)
+      .Or("all", [this] { m_Review.extent = LabelExtent::All; })
+      .Or("painted", [this] { m_Review.extent = LabelExtent::Painted; })
+      .Repeatable()
+      .Default("blank parts are left out if objects turn up in them");
+    table.AddEnum<Flip>("flip", m_Review.flip, FlipNames(), "What makes the labels fit their image; y is upside down")
+      .Default("flips are tried if little is learnt");
+    table.Add("keep-chance-model", m_Review.keepsChanceModel, "Write the model even if it does no better than chance");
+  }
+
   Cascade
   Train(const LabelledImages & labelled, JobContext & context) const
   {
@@ -97,7 +124,7 @@ private:
                                      [&context](const ClassifierReport & report) { Report(report, context); },
                                      context.notes };
     return budget.Spend(
-      [&](const Resources & left) { return TrainCascade(labelled.pairs, m_Training, left, observer); });
+      [&](const Resources & left) { return ReviewAndTrain(labelled.pairs, m_Training, m_Review, left, observer); });
   }
 
   void
@@ -111,7 +138,13 @@ private:
     std::string & file = context.storage.ClaimFile(m_Model, context.write.overwrite);
     context.result["model"] = m_Model.string();
 
+    if (!m_Inputs.regions.empty() && !m_Review.extent)
+    {
+      m_Review.extent = LabelExtent::All; // Of what the regions leave.
+    }
+    m_Review.Complete(m_Training.labels);
     const LabelledImages labelled(m_Inputs, m_Training, context);
+    m_Review.flipIsLikely = labelled.flipIsLikely;
     for (const Segment & segment : labelled.segments)
     {
       m_Training.labelNames[segment.value] = segment.name;
@@ -132,6 +165,7 @@ private:
   Path            m_Model;
   TrainingOptions m_Training;
   Path            m_From;
+  LabelReview     m_Review;
 };
 } // namespace
 

@@ -1,6 +1,8 @@
 """The OME-Zarr metadata of an input, and of a result on its grid."""
 
+import hashlib
 import os
+import pathlib
 from typing import Any
 
 import zarr
@@ -46,6 +48,7 @@ class Level:
         if not isinstance(array, zarr.Array):
             raise Error(f"{store} lacks the array {self._dataset.path!r} that its metadata names.")
         self.array = array
+        self._folder = pathlib.Path(locate(store), self._dataset.path)
         self.axes = "".join(
             {"time": "t", "channel": "c"}.get(str(axis.type), str(axis.name).lower()) for axis in self._multiscale.axes
         )
@@ -61,16 +64,27 @@ class Level:
         x, y, z = (dict(zip(self.axes, sizes, strict=False)).get(axis, 0.0) for axis in "xyz")
         return x, y, z
 
+    def stamp(self) -> bytes:
+        """Changes when a file of the array does. It can't tell for a URL."""
+        digest = hashlib.sha256()
+        for folder, inner, names in os.walk(self._folder):
+            inner.sort()
+            for name in sorted(names):
+                status = os.stat(os.path.join(folder, name))
+                digest.update(repr((folder, name, status.st_size, status.st_mtime_ns)).encode())
+        return digest.digest()
+
     def result_axes(self, channels: int) -> str:
         """The format wants time, then channels, then space."""
         return "t" * ("t" in self.axes) + "c" * (channels > 1) + "".join(axis for axis in self.axes if axis in "zyx")
 
-    def result_attributes(self, name: str, channels: int) -> dict[str, Any]:
-        """Describes the array "0" as an image on this grid."""
+    def result_multiscale(self, name: str, channels: int, given_size: Triple) -> dict[str, Any]:
+        """Describes the array "0" as an image on this grid, but with `given_size` where that is not 0."""
+        letters = self.result_axes(channels)
 
         def along_axes(values: Any, for_channels: Any) -> list[Any]:
             own = dict(zip(self.axes, values, strict=True)) | {"c": for_channels}
-            return [own[axis] for axis in self.result_axes(channels)]
+            return [own[axis] for axis in letters]
 
         def moved(transforms: Any) -> list[dict[str, Any]] | None:
             neutral = {"scale": 1, "translation": 0}
@@ -79,12 +93,21 @@ class Level:
                 for each in transforms
             ]
 
-        multiscale = self._model(
-            name=name,
-            axes=along_axes(self._multiscale.axes, {"name": "c", "type": "channel"}),
-            datasets=[{"path": "0", "coordinateTransformations": moved(self._dataset.coordinateTransformations)}],
-            coordinateTransformations=moved(self._multiscale.coordinateTransformations),
-        ).model_dump(mode="json", exclude_none=True)
+        axes = along_axes([axis.model_dump() for axis in self._multiscale.axes], {"name": "c", "type": "channel"})
+        own: Any = moved(self._dataset.coordinateTransformations)
+        shared = moved(self._multiscale.coordinateTransformations)
+        for letter, nanometres in zip("xyz", given_size, strict=True):
+            if nanometres and letter in letters:
+                i = letters.index(letter)
+                if not _core.nanometres_in(str(axes[i]["unit"])):
+                    axes[i]["unit"] = "nanometer"
+                scale = nanometres / _core.nanometres_in(axes[i]["unit"]) / (shared[0]["scale"][i] if shared else 1)
+                own[0]["scale"][i] = scale  # The format puts the scale first.
+        datasets = [{"path": "0", "coordinateTransformations": own}]
+        multiscale = self._model(name=name, axes=axes, datasets=datasets, coordinateTransformations=shared)
+        return multiscale.model_dump(mode="json", exclude_none=True)
+
+    def attributes_of(self, multiscale: dict[str, Any]) -> dict[str, Any]:
         if self.zarr_format == 3:
             return {"ome": {"version": "0.5", "multiscales": [multiscale]}}
         return {"multiscales": [multiscale | {"version": "0.4"}]}

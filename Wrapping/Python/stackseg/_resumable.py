@@ -1,6 +1,7 @@
 """A Zarr result that workers fill block by block, and that remembers which blocks are done."""
 
 import hashlib
+import itertools
 import json
 import pathlib
 from collections.abc import Iterable
@@ -10,10 +11,11 @@ import numcodecs
 import numpy as np
 import zarr
 from zarr.codecs import ZstdCodec
+from zarr.core.sync import sync
 
 from . import _core
 from ._blocks import Block, Job, Statistics, Survey, gather
-from ._images import Volume, index_of, rearrange
+from ._images import Volume, dense, index_of, rearrange
 from ._messages import Error, Note, Option, Part, switch
 
 LEDGER = "finished_blocks"
@@ -44,9 +46,13 @@ def _require_all_ours(store: str) -> None:
 
 
 class Result:
-    """Each finished block leaves a digest of all that it was made from, so a changed input can't be resumed."""
+    """Each finished block leaves a digest of all that it was made from, so a changed input can't be resumed, and one
+    of its answers, so a lost or damaged chunk is made again."""
 
-    def __init__(self, store: str, job: Job, image: Volume, block: tuple[int, ...], axes: str) -> None:
+    def __init__(
+        self, store: str, job: Job, image: Volume, block: tuple[int, ...], axes: str, axis_names: list[str]
+    ) -> None:
+        self.axis_names = axis_names
         self.store, self.job, self.image, self.block, self.axes = store, job, image, block, axes
         note = {
             "model": hashlib.sha256(bytes(job.model)).hexdigest(),
@@ -60,11 +66,12 @@ class Result:
             "block": block,
             "simd": job.simd,
             "version": _core.version,
+            "ledger": 2 * DIGEST_BYTES,
         }
         self.note = json.loads(json.dumps(note))
 
     def open(self, blocks: int, chunk: list[int], zarr_format: Any, sharded: bool, overwrite: bool) -> np.ndarray:
-        """Makes the arrays, or takes over those of an interrupted job. Returns each block's digest, or zeros."""
+        """Makes the arrays, or takes over those of an interrupted job. Returns each block's digests, or zeros."""
         earlier = _existing(self.store)
         if earlier is None or overwrite:
             if earlier is not None:
@@ -104,10 +111,10 @@ class Result:
             fill_value=0,
             compressors=ZstdCodec(level=1) if version_3 else numcodecs.Zstd(level=1),
             chunk_key_encoding={"name": "default" if version_3 else "v2", "separator": "/"},
-            dimension_names=list(self.axes) if version_3 else None,
+            dimension_names=self.axis_names if version_3 else None,
         )
         self.ledger = group.require_array(
-            LEDGER, shape=(blocks, DIGEST_BYTES), chunks=(1, DIGEST_BYTES), dtype="uint8", fill_value=0
+            LEDGER, shape=(blocks, 2 * DIGEST_BYTES), chunks=(1, 2 * DIGEST_BYTES), dtype="uint8", fill_value=0
         )
         return np.asarray(self.ledger[:])
 
@@ -120,9 +127,25 @@ class Result:
         digest.update(pixels.data)
         return pixels, statistics, digest.digest()
 
-    def verify(self, digest: bytes, block: Block, *measured: Statistics) -> None:
-        if self._read(block, measured)[2] != digest:
+    def verify(self, number: int, digests: bytes, block: Block, *measured: Statistics) -> int | None:
+        """Returns the block's number if it needn't be made again."""
+        if self._read(block, measured)[2] != digests[:DIGEST_BYTES]:
             raise Error(f"{self.store} was begun with another input than {self.image.name}. ", *START_AGAIN)
+        try:
+            stored = rearrange(np.asarray(self.array[index_of(block.box, self.axes)]), self.axes)
+        except Exception:  # Each codec has its own for a damaged chunk.
+            self._remove(block)
+            return None
+        return number if hashlib.sha256(dense(stored, stored.dtype).data).digest() == digests[DIGEST_BYTES:] else None
+
+    def _remove(self, block: Block) -> None:
+        """Deletes the block's files, since Zarr reads a shard before it writes to it."""
+        spans = zip(
+            index_of(block.box, self.axes), self.array.shape, self.array.shards or self.array.chunks, strict=True
+        )
+        places = [range((span.start or 0) // side, -(-(span.stop or length) // side)) for span, length, side in spans]
+        for place in itertools.product(*places):
+            sync((self.array.store_path / self.array.metadata.encode_chunk_key(place)).delete())
 
     def replaces_another(self) -> bool:
         return _existing(self.store) is not None
@@ -136,7 +159,7 @@ class Result:
         if _existing(self.store) != self.note:  # Tasks of a stopped job run to their end.
             raise Error(f"another job has taken over {self.store}.")
         self.array[index_of(block.box, self.axes)] = rearrange(answers, "zyxc", self.axes)
-        self.ledger[number] = np.frombuffer(digest, np.uint8)
+        self.ledger[number] = np.frombuffer(digest + hashlib.sha256(answers.data).digest(), np.uint8)
         return notes
 
     def complete(self, attributes: dict[str, Any]) -> None:

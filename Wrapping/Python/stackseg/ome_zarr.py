@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._blocks import Job
-from ._images import Volume
+from ._images import UNKNOWN_SIZE, Volume
 from ._kinds import with_spacing
 from ._messages import Error, Note, Option, pass_on, spelled
 from ._models import Model
@@ -112,8 +112,10 @@ def predict(
     size = job.choose_block(chunk, block)
     blocks = job.split(size)
     surveys, needs = job.surveys(blocks, chunk[0])
-    attributes = source.result_attributes(job.name, job.output.channels)
-    result = Result(store, job, volume, size, source.result_axes(job.output.channels))
+    multiscale = source.result_multiscale(job.name, job.output.channels, with_spacing(UNKNOWN_SIZE, spacing))
+    names = [axis["name"] for axis in multiscale["axes"]]
+    result = Result(store, job, volume, size, source.result_axes(job.output.channels), names)
+    stamp = source.stamp()
 
     with _connect(scheduler, workers or min(_core.default_threads(), len(blocks))) as client:
 
@@ -131,15 +133,17 @@ def predict(
         if digests is None:  # The earlier result stays until this job is known to run.
             _wait(client, submit(Result.rehearse, inputs[:1]), lambda _: None)
             digests = open_result(overwrite)
-        finished = [i for i, digest in enumerate(digests) if digest.any()]
-        missing = [i for i, digest in enumerate(digests) if not digest.any()]
-        _wait(client, submit(Result.verify, [(digests[i].tobytes(), *inputs[i]) for i in finished]), lambda _: None)
+        earlier = [(i, digest.tobytes(), *inputs[i]) for i, digest in enumerate(digests) if digest.any()]
+        finished = set(_wait(client, submit(Result.verify, earlier), lambda _: None)) - {None}
+        missing = [i for i in range(len(blocks)) if i not in finished]
         notes: list[list[Note]] = _wait(
             client,
             submit(Result.fill, [(i, *inputs[i]) for i in missing]),
             lambda count: progress and progress((len(finished) + count) / len(blocks)),
         )
-    result.complete(attributes)
+    if source.stamp() != stamp:
+        raise Error(f"{image} changed while it was being read. Once it is final, run the job again.")
+    result.complete(source.attributes_of(multiscale))
     pass_on({spelled(note[0]): note for each in notes for note in each}.values())
     depth, height, width = job.shape.size
     return Summary(depth * height * width, len(blocks), len(finished))

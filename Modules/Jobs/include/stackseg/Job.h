@@ -72,12 +72,9 @@ public:
     return m_Options;
   }
 
-  /** What the threads and memory options say. */
-  const Resources &
-  Allowed() const
-  {
-    return m_Resources;
-  }
+  /** What the options threads and memory say, but no more threads than can be started. */
+  Resources
+  Allowed() const;
 
   JobResult
   Run(Storage & storage, const JobHost & host = {});

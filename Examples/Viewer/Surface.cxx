@@ -2,11 +2,16 @@
 
 #include "Window.h"
 
+#include "stackseg/Meshes.h"
+
 #include <vtkActor.h>
 #include <vtkCamera.h>
+#include <vtkCellArray.h>
 #include <vtkFlyingEdges3D.h>
 #include <vtkImageData.h>
 #include <vtkOutlineSource.h>
+#include <vtkPointData.h>
+#include <vtkPolyData.h>
 #include <vtkPolyDataMapper.h>
 #include <vtkProperty.h>
 #include <vtkRenderWindow.h>
@@ -41,6 +46,60 @@ FillField(vtkImageData & field, const Lattice & lattice, const std::vector<float
   });
   field.Modified();
 }
+
+/** The meshes of all the ids in a patch, in the overlay's colours, and placed as FillField() places its cells. */
+vtkSmartPointer<vtkPolyData>
+MeshesOfIds(const Patch & patch, const Triple & proportions)
+{
+  const Lattice & lattice = patch.lattice;
+  const Box       cells = Box::OfSize({ lattice.Cells(0), lattice.Cells(1), lattice.Cells(2) });
+  BufferSource    labels({ const_cast<std::int64_t *>(patch.labels.data()), ScalarType::Int64, 1, cells });
+  ImageInfo       info;
+  info.shape = labels.Shape();
+  info.geometry.unit = 1;
+  for (int axis = 0; axis < 3; ++axis)
+  {
+    const double length = lattice.step[axis] * std::abs(proportions[axis]);
+    const bool   isFlipped = axis < 2 && proportions[axis] < 0;
+    info.shape.voxelSize[axis] = info.geometry.spacing[axis] = length;
+    info.geometry.origin[axis] = length * (isFlipped ? cells.hi[axis] - 0.5 : 0.5);
+    info.geometry.direction[axis][axis] = isFlipped ? -1 : 1;
+  }
+  ObjectReading reading;
+  reading.kind = ValueKind::Ids;
+  const ObjectMap   objects = ReadObjects(labels, reading);
+  std::vector<Mesh> meshes(objects.count + 1);
+  const auto        keep = [&meshes](RegionId id, const Mesh & mesh) {
+    meshes[id] = mesh;
+    return std::string();
+  };
+  MakeMeshes(
+    objects, Measure(objects, info, {}), { 1, DefaultMemoryBudget() }, keep, [](RegionId, const std::string &) {});
+
+  vtkNew<vtkPoints>            points;
+  vtkNew<vtkCellArray>         triangles;
+  vtkNew<vtkUnsignedCharArray> colours;
+  colours->SetNumberOfComponents(3);
+  for (RegionId id = 1; id <= objects.count; ++id)
+  {
+    const vtkIdType before = points->GetNumberOfPoints();
+    const Colour    colour = ColourOf({ objects.UserId(id), "", {} });
+    for (const auto & vertex : meshes[id].vertices)
+    {
+      points->InsertNextPoint(vertex.data());
+      colours->InsertNextTypedTuple(colour.data());
+    }
+    for (const auto & [a, b, c] : meshes[id].triangles)
+    {
+      triangles->InsertNextCell({ before + a, before + b, before + c });
+    }
+  }
+  const auto all = vtkSmartPointer<vtkPolyData>::New();
+  all->SetPoints(points);
+  all->SetPolys(triangles);
+  all->GetPointData()->SetScalars(colours);
+  return all;
+}
 } // namespace
 
 struct Surface::State
@@ -56,6 +115,7 @@ struct Surface::State
   // What the picture shows.
   std::shared_ptr<const Patch> patch;
   std::int64_t                 chosen = 0;
+  bool                         showsAll = false;
   float                        cut = 0;
   double                       zoom = 1;
   Picture                      picture;
@@ -111,14 +171,21 @@ Surface::ZoomBy(double factor)
 const Picture &
 Surface::Draw(const std::shared_ptr<const Patch> & patch, const Shading & shading, const Rect & rect)
 {
-  State & state = *m_State;
-  if (patch != state.patch || shading.chosen.value != state.chosen || shading.Cut() != state.cut)
+  State &    state = *m_State;
+  const bool showsAll =
+    shading.classes.empty() && !shading.onlyChosen && !patch->labels.empty() && patch->lattice.Cells(2) > 1;
+  if (patch != state.patch || showsAll != state.showsAll || shading.chosen.value != state.chosen ||
+      shading.Cut() != state.cut)
   {
     state.patch = patch;
+    state.showsAll = showsAll;
     state.chosen = shading.chosen.value;
     state.cut = shading.Cut();
     FillField(*state.field, patch->lattice, shading.ShareOfChosen(*patch), state.proportions);
     state.contour->SetValue(0, state.cut);
+    vtkMapper & mapper = *state.actor->GetMapper();
+    showsAll ? mapper.SetInputDataObject(MeshesOfIds(*patch, state.proportions))
+             : mapper.SetInputConnection(state.contour->GetOutputPort());
     const auto length = [&](int axis) { return patch->lattice.Cells(axis) * state.field->GetSpacing()[axis]; };
     state.outline->SetBounds(0, length(0), 0, length(1), 0, length(2));
     const Colour colour = ColourOf(shading.chosen);

@@ -5,7 +5,8 @@
 
 namespace stackseg::view
 {
-/** Draws the chosen class in 3D. It renders off screen, so a surface costs nothing while it doesn't change. */
+/** Draws the chosen class, or all objects, in 3D. It renders off screen, so a surface costs nothing while it doesn't
+ * change. */
 class Surface
 {
 public:

@@ -207,6 +207,20 @@ def test_orthogonal_sections_and_surface(view, stack):
         window.wait(lambda: np.abs(surface(-1).mean(0) - second).max() > 10)
 
 
+def test_the_surface_shows_all_objects_in_their_colours_or_one_alone(view, stack):
+    ids = np.zeros_like(stack)
+    ids[:3, 24:48, 16:40], ids[:, 90:120, 90:120] = 1, 2
+    with view(save("s.tif", stack, (4, 4, 20)), "--cells", save("c.tif", ids), "--surface") as window:
+
+        def shown():
+            pixels = window.panes()[345:, 320:]
+            return [np.count_nonzero(sign * (pixels[..., 0] - pixels[..., 2]) > 40) > 200 for sign in (1, -1)]
+
+        window.wait(lambda: all(shown()))
+        window.keys("l")
+        window.wait(lambda: not all(shown()))
+
+
 def test_a_file_that_fails_later_is_reported_in_the_window(view, stack):
     labels = bands(1, 2, dtype=np.float32)
     labels[1] = 0.5

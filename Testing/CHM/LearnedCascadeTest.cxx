@@ -303,5 +303,6 @@ TEST(Calibration, MovesTheBestThresholdToAHalf)
   float * const         rows[] = { row.data() };
   ApplyOddsFactors({ std::exp(-1.0F) }, rows, 3);
   EXPECT_THAT(std::vector(row.begin(), row.begin() + 4),
-              ::testing::Pointwise(::testing::FloatNear(1e-3F), std::vector{ 0.5F, LeastProbability, 1.0F, 0.25F }));
+              ::testing::Pointwise(::testing::FloatNear(1e-3F),
+                                   std::vector{ 0.5F, LeastProbability, 1 - LeastProbability, 0.25F }));
 }

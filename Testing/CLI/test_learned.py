@@ -174,3 +174,20 @@ def test_going_on_keeps_the_classes_values_and_learns_a_new_one(stackseg, lesson
     found = predict(stackseg, model, exam.image, output="--labels")
     assert f_value(found == 5, exam.classes == MEMBRANE) > 0.6
     assert f_value(found == 7, exam.classes == MITOCHONDRION) > 0.6
+
+
+def test_going_on_with_a_foreground_keeps_the_classes_and_other_channels_are_refused(stackseg, lesson):
+    image, labels = lesson.image[0, :96, :96], np.uint8(lesson.cells[0, :96, :96] > 0) * 255
+    earlier = train(stackseg, image, labels, "--preset", "fast")[0].rename("earlier.chm")
+    model, _ = train(stackseg, image, labels, "--from", earlier, "--foreground", 0)
+    assert np.mean(predict(stackseg, model, image, output="--labels") == labels) > 0.9
+    files = ("--image", save("rgb.tif", np.dstack([image] * 3), photometric="rgb"), "--labels", "l.tif")
+    assert "same channels" in stackseg.fails("train", *files, "--model", "x.chm", "--from", earlier)
+
+
+def test_labels_under_a_mask_change_nothing(stackseg, lesson):
+    image, labels = lesson.image[0], np.uint8(lesson.cells[0] == 0)
+    mask = np.tri(256, dtype=np.uint8)
+    options = ("--mask", save("mask.tif", mask), "--preset", "fast")
+    one, other = (train(stackseg, image, each, *options)[0].read_bytes() for each in (labels, labels | 1 - mask))
+    assert one == other

@@ -31,8 +31,10 @@ ApplyOddsFactorsKernel(const std::vector<float> & factors, float * const * rows,
     for (std::size_t k = 0; k < outputs; ++k)
     {
       const Vector share = hn::Min(Get(rows[k] + x) * Splat(factors[k]) / total, Splat(1));
-      const Vector kept = outputs == 1 ? hn::Max(share, least) : share * rest + least;
-      hn::BlendedStore(kept, hn::FirstN(Floats(), count - x), Floats(), rows[k] + x);
+      const Vector kept = outputs == 1 ? hn::Min(hn::Max(share, least), Splat(1) - least) : share * rest + least;
+      float        tail[MaxLanes];
+      Put(kept, x + Lanes <= count ? rows[k] + x : tail);
+      std::copy_n(tail, x + Lanes <= count ? 0 : count - x, rows[k] + x);
     }
   }
 }

@@ -110,7 +110,10 @@ MatchClasses(const TrainingOptions & options, const LabelCensus & census, const 
   matched.stored.unlabelled = rules.unlabelled;
   if (rules.foreground)
   {
-    matched.classOf = { 0, 1 };
+    // A model of two classes may have the foreground's value as its first.
+    const bool first =
+      !known.foreground && rules.foregroundKind == ForegroundKind::Value && rules.foreground == known.values[0];
+    matched.classOf = { first ? 1 : 0, first ? 0 : 1 };
     return matched;
   }
 

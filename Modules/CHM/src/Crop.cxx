@@ -6,7 +6,7 @@ void
 Crop::Normalise(const Normalisation & rules, const Box & box, Arena & scratch)
 {
   const auto image = NormalisedImage::Over(Raw(rules), box, { &scratch, 1 });
-  for (const Box & block : Split(box, { 1024, 32, 1 }))
+  for (const Box & block : Split(box, { std::max(1024 / shape.channels, 32), 32, 1 }))
   {
     const Arena::Scope scope(scratch);
     const Index        width = block.Size(0);

@@ -154,6 +154,15 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
   }
   if (from)
   {
+    if (shapes[0].channels != from->channels)
+    {
+      throw Error(shapes[0].name,
+                  " has ",
+                  shapes[0].channels,
+                  " channel(s), but the model to go on from has ",
+                  from->channels,
+                  ". Give it the same channels as in training.");
+    }
     MatchedClasses matched = MatchClasses(options, census, labelsName);
     classes = std::move(matched.classes);
     m_Stored = std::move(matched.stored);
@@ -162,6 +171,11 @@ LabelSurvey::LabelSurvey(const std::vector<TrainingPair> & pairs, const Training
       Segmenter::RequireSuits(*from, shape);
       return VoxelSizeSuits(shape.voxelSize, from->voxelSize, from->Grid().dimensions);
     });
+    if (!fromTeaches && census.Counts().size() < 2)
+    {
+      throw Error(labelsName,
+                  " has one class only, and the model can't teach the others at this voxel size. Label them too.");
+    }
   }
   else
   {

@@ -80,7 +80,9 @@ TakeSamples(const TrainingSet & set, int threads)
   const Index              every = CeilDivide(labelled, MostPixels);
   Index                    sections = 0;
   std::pair<const Crop *, Index> current;
-  set.SampleLabels(SamplesPerClass * every, [&](const Crop & crop, const Vec3 & at, int which, bool, Index weight) {
+  const Index                    each =
+    SamplesPerClass / CeilDivide(set.crops[0].shape.channels * static_cast<Index>(set.trainingCounts.size()), 128);
+  set.SampleLabels(each * every, [&](const Crop & crop, const Vec3 & at, int which, bool, Index weight) {
     const bool next = current != std::pair(&crop, at[2]);
     current = { &crop, at[2] };
     sections += next;

@@ -130,8 +130,16 @@ Tiling::ChooseTiles(const Vec3 & size, const Resources & resources) const
                      0 };
   const Index budget = resources.memory - tiles.threads * m_Scratch;
   const Index largest = flat ? LargestFlatTile : LargestDeepTile;
+
+  // A learned cascade reaches all the planes that it reads by offsets of 32 bits.
+  const Cascade & cascade = m_Segmenter.cascade;
+  const Index     planes =
+    cascade.learned.empty() ? 0 : cascade.channels * (flat ? 1 : 2 * LearnedShape::MaxSectionDistance + 1);
+  const auto tooWide = [&] {
+    return planes * (tiles.size[0] + 2 * m_Halo[0]) * (tiles.size[1] + 2 * m_Halo[1]) > INT32_MAX;
+  };
   for (tiles.bytes = MapBytes(tiles.size, tiles.threads);
-       tiles.size != smallest && (tiles.bytes > budget || Count(tiles.size) > largest);)
+       tiles.size != smallest && (tiles.bytes > budget || Count(tiles.size) > largest || tooWide());)
   {
     // Cut once more along the axis where that adds the least halo.
     const auto room = [&](int axis) {

@@ -132,6 +132,7 @@ public:
     }
     crop.pixels = CopyOut(*m_Image, box, crop.pixelStore);
     crop.mask = m_Mask ? CopyOut(*m_Mask, box, crop.maskStore) : PixelBuffer();
+    std::vector<float> inside(labelled.Size(0));
     crop.labels.assign(box.Count(), Classes::Unlabelled);
     for (const Box & piece : SplitInStorageOrder(labelled, Index{ 1 } << 20))
     {
@@ -139,6 +140,14 @@ public:
       ForEachRow(piece, [&](Index y, Index z) {
         std::uint8_t * row = &crop.labels[crop.Offset(piece.lo[0] - box.lo[0], y - box.lo[1], z - box.lo[2])];
         m_Survey.ReadLabels(pixels, { piece.lo[0], y, z }, piece.Size(0), row);
+        if (crop.mask.data)
+        {
+          ReadRow(
+            crop.mask, { piece.lo[0] - box.lo[0], y - box.lo[1], z - box.lo[2] }, piece.Size(0), 0, inside.data());
+          std::transform(inside.begin(), inside.end(), row, row, [](float in, std::uint8_t label) {
+            return in != 0 ? label : Classes::Unlabelled;
+          });
+        }
       });
     }
     return crop;

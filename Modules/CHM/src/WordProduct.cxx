@@ -3,6 +3,8 @@
 
 #include "DotProductTargets.h"
 
+#include "stackseg/Error.h"
+
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -226,7 +228,16 @@ ByteOffsets(const std::vector<Index> & offsets, Index bytesEach, Index step)
   std::vector<std::int32_t> bytes(offsets.size() / step);
   for (std::size_t i = 0; i < bytes.size(); ++i)
   {
-    bytes[i] = static_cast<std::int32_t>(offsets[i * step] * bytesEach);
+    const Index offset = offsets[i * step] * bytesEach;
+    if (std::abs(offset) > INT32_MAX)
+    {
+      throw Error("this many channels need a smaller learned cascade. Train with fewer ",
+                  Option("levels"),
+                  " or a smaller ",
+                  Option("cell-size"),
+                  ".");
+    }
+    bytes[i] = static_cast<std::int32_t>(offset);
   }
   return bytes;
 }

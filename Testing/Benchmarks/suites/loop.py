@@ -54,7 +54,7 @@ def few_strokes(bench: Bench) -> None:
 def new_data(bench: Bench) -> None:
     vnc, lucchi = stack(bench, "vnc"), stack(bench, "lucchi")
     labels, section = bench.save(full_labels(vnc)), bench.data / "lucchi/train-one-section.tif"
-    continued, alone = [], []
+    continued, alone = list[float](), list[float]()
     for seed in bench.seeds:
         start = ("--from", train(bench, vnc.train_image, labels, seed))
         for scores, options in ((continued, start), (alone, ())):
@@ -132,7 +132,7 @@ def suggestions(bench: Bench) -> None:
 def napari(bench: Bench) -> None:
     files = (bench.data / "isbi" / name for name in ("train-image.tif", "train-scribbles.tif"))
     with virtual_display() as display:
-        command = [ROOT / "run", "napari", "--python", HERE / "napari_latency.py", *files]
+        command: list[str | Path] = [ROOT / "run", "napari", "--python", HERE / "napari_latency.py", *files]
         environment = os.environ | {
             "DISPLAY": display,
             "XDG_STATE_HOME": str(bench.scratch),

@@ -181,6 +181,24 @@ def test_objects_are_matched_by_half_their_union_and_splits_and_merges_counted(s
     assert stackseg.json(*command, "mask.tif")["hits"] == 2
 
 
+def test_objects_in_unlabelled_areas_are_not_false(stackseg):
+    tifffile.imwrite("truth.tif", np.uint8([[1, 1, 0, 0, 0, 9, 9, 9]] * 2))
+    tifffile.imwrite("found.tif", np.uint8([[1, 1, 0, 2, 0, 0, 3, 3]] * 2))
+    command = ("evaluate", "--kind", "objects", "--truth", "truth.tif", "--labels", "found.tif")
+    scores = stackseg.json(*command, "--unlabelled", 9)
+    assert [scores[key] for key in ("found", "true", "hits")] == [2, 1, 1]
+
+
+def test_the_objects_of_one_class_are_found_in_a_class_map_or_a_mask(stackseg):
+    classes = np.uint8([[2, 2, 1, 1, 0, 2, 2, 1]] * 2)
+    tifffile.imwrite("classes.tif", classes)
+    tifffile.imwrite("mask.tif", np.uint8(classes == 2))
+    command = ("evaluate", "--kind", "objects", "--truth", "classes.tif", "--foreground", 2, "--labels")
+    for result in ("classes.tif", "mask.tif"):
+        scores = stackseg.json(*command, result)
+        assert [scores[key] for key in ("found", "true", "hits")] == [2, 2, 2]
+
+
 def test_profiles_that_are_not_linked_score_low_over_the_volume(stackseg):
     truth = np.broadcast_to(np.arange(1, 41, dtype=np.uint16), (8, 5, 40))
     tifffile.imwrite("truth.tif", truth, photometric="minisblack")

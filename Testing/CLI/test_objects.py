@@ -257,3 +257,41 @@ def test_serial_sections_of_ids_teach_borders_between_sections_and_cells_follow_
         ]
         > 0.8
     )
+
+
+def test_images_that_seem_to_differ_in_kind_need_it_stated(stackseg):
+    Path("l").mkdir()
+    save("l/a.tif", np.uint8([[1] * 5 + [2] * 5] * 2))
+    save("l/b.tif", np.uint8([[1, 2] * 5] * 2))
+    command = ("measure", "--labels", "l", "--folder", "images")
+    assert "--kind" in stackseg.fails(*command)
+    assert stackseg.json(*command, "--kind", "classes")["objects"] == 12
+
+
+def test_clusters_in_few_pieces_are_classes(stackseg):
+    header = {}
+    for i in range(2):
+        fields = {"LabelValue": str(i + 1), "Name": f"Cluster {i + 1}", "Layer": "0", "ID": f"c{i}"}
+        header |= {f"Segment{i}_{key}": value for key, value in fields.items()}
+    nrrd.write("c.seg.nrrd", np.tile(np.uint8([1, 1, 2, 2, 1, 1]), (5, 5, 1)).T, header)
+    assert stackseg.json("measure", "--labels", "c.seg.nrrd")["objects"] == 3
+
+
+def test_in_two_dimensions_an_id_has_a_row_for_each_section(stackseg):
+    ids = np.tile(np.arange(36, 0, -1, dtype=np.uint8), (6, 5, 1))
+    stackseg("measure", "--labels", save("l.tif", ids), "--dimensions", 2, "--table", "t.csv")
+    rows = table()
+    assert np.array_equal(rows["id"], np.repeat(np.arange(1, 37), 6))
+    assert list(rows["first_z_px"]) == list(range(6)) * 36 and set(rows["voxels"]) == {5}
+
+
+def test_images_whose_columns_differ_share_no_table(stackseg):
+    Path("l").mkdir()
+    save("l/a.tif", balls()[20])
+    save("l/b.tif", balls())
+    command = ("measure", "--labels", "l", "--folder", "images", "--dimensions", 2, "--table", "t.csv")
+    assert "one table" in stackseg.fails(*command) and not Path("t.csv").exists()
+
+
+def test_labels_that_are_given_as_a_probability_draw_a_warning(stackseg):
+    assert "use measure" in stackseg("objects", "--probability", save("p.tif", balls() // 255 * 2)).stderr

@@ -3,6 +3,7 @@
 #include "stackseg/Error.h"
 #include "stackseg/ObjectMap.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace stackseg
@@ -12,7 +13,10 @@ namespace
 /** A truth and its result as objects, and how they overlap. */
 struct Comparison
 {
-  Comparison(const TruthAndResult & pair, const ObjectReading & ofTruth, const ObjectReading & ofResult)
+  Comparison(const TruthAndResult &      pair,
+             const ObjectReading &       ofTruth,
+             const ObjectReading &       ofResult,
+             std::optional<std::int64_t> unlabelled)
   {
     RequireCovers(pair.truth->Shape(), pair.result->Shape());
     const ObjectMap truth = ReadObjects(*pair.truth, ofTruth);
@@ -20,11 +24,28 @@ struct Comparison
     trueSizes = SizesOf(truth.ids, truth.count);
     foundSizes = SizesOf(found.ids, found.count);
     overlaps = Overlaps(truth.ids, found.ids, Box::OfSize(truth.ids.Size()));
+    isLeftOut.resize(foundSizes.size());
+    if (unlabelled)
+    {
+      ObjectReading ofUnlabelled = ofResult;
+      ofUnlabelled.kind = ValueKind::Ids;
+      ofUnlabelled.translate = [&](std::int64_t value) -> std::int64_t { return value == *unlabelled; };
+      ofUnlabelled.dimensions = 3;
+      ofUnlabelled.progress = PartOf(ofResult.progress, 1, 1);
+      const ObjectMap area = ReadObjects(*pair.truth, ofUnlabelled);
+      for (const SharedVoxels & overlap : Overlaps(area.ids, found.ids, Box::OfSize(area.ids.Size())))
+      {
+        isLeftOut[overlap.b] = 2 * overlap.voxels > foundSizes[overlap.b];
+      }
+    }
   }
 
   std::vector<Index>        trueSizes;
   std::vector<Index>        foundSizes;
   std::vector<SharedVoxels> overlaps;
+
+  /** Of each found object: whether most of it lies where the truth is `unlabelled`. */
+  std::vector<bool> isLeftOut;
 };
 
 ObjectReading
@@ -40,11 +61,12 @@ ReadingOf(const EvaluationOptions & options, const Progress & progress, double f
 /** Calls visit(comparison) for each pair. `adjust` sets how the truth and the result are read. */
 template <typename TAdjust, typename TVisit>
 void
-CompareAll(const ScoredImages &      images,
-           const EvaluationOptions & options,
-           const Progress &          progress,
-           const TAdjust &           adjust,
-           const TVisit &            visit)
+CompareAll(const ScoredImages &        images,
+           const EvaluationOptions &   options,
+           const Progress &            progress,
+           std::optional<std::int64_t> unlabelled,
+           const TAdjust &             adjust,
+           const TVisit &              visit)
 {
   for (Index i = 0; i < images.count; ++i)
   {
@@ -52,8 +74,27 @@ CompareAll(const ScoredImages &      images,
     ObjectReading ofTruth = ReadingOf(options, progress, share(0), share(0.5));
     ObjectReading ofResult = ReadingOf(options, progress, share(0.5), share(1));
     adjust(ofTruth, ofResult);
-    visit(Comparison(images.open(i), ofTruth, ofResult));
+    visit(Comparison(images.open(i), ofTruth, ofResult, unlabelled));
   }
+}
+
+/** Whether the results hold several of the truth's classes, rather than a mask or ids. */
+bool
+ResultHasClasses(const ScoredImages & images, const Progress & progress)
+{
+  LabelCensus               truth({});
+  LabelCensus               result({});
+  std::vector<std::int64_t> found;
+  ForEachScoredRow(images, progress, [&](const ScoredRow & row) {
+    truth.Add(row.truth, row.width);
+    found.resize(row.width);
+    row.ReadLabels(found.data());
+    result.Add(found.data(), row.width);
+  });
+  const auto & values = result.Counts();
+  return values.size() - values.count(0) > 1 && values.size() <= MaxClasses && truth.Counts().size() <= MaxClasses &&
+         std::all_of(
+           values.begin(), values.end(), [&](const auto & entry) { return truth.Counts().count(entry.first) != 0; });
 }
 
 /** Sums over the sizes of a partition's parts. */
@@ -75,26 +116,33 @@ struct SizeSums
 ObjectScores
 ScoreObjects(const ScoredImages & images, const EvaluationOptions & options)
 {
-  const auto adjust = [&rules = options.rules](ObjectReading & ofTruth, ObjectReading &) {
-    ofTruth.translate = [&rules](std::int64_t value) -> std::int64_t {
-      return rules.foreground && rules.foregroundKind == ForegroundKind::Value ? value == *rules.foreground
-             : value == rules.unlabelled                                       ? 0
-                                                                               : value;
+  const LabelRules & rules = options.rules;
+  const bool         isOneClass = rules.foreground && rules.foregroundKind == ForegroundKind::Value;
+  const double       counted = isOneClass ? 0.3 : 0;
+  const bool         resultHasClasses = isOneClass && ResultHasClasses(images, PartOf(options.progress, 0, counted));
+  const auto         adjust = [&](ObjectReading & ofTruth, ObjectReading & ofResult) {
+    ofTruth.translate = [&](std::int64_t value) -> std::int64_t {
+      return isOneClass ? value == *rules.foreground : value == rules.unlabelled ? 0 : value;
     };
+    if (resultHasClasses)
+    {
+      ofResult.translate = ofTruth.translate;
+    }
   };
   ObjectScores scores;
-  CompareAll(images, options, options.progress, adjust, [&](const Comparison & pair) {
-    std::vector<int> piecesIn(pair.trueSizes.size());
-    std::vector<int> coveredBy(pair.foundSizes.size());
-    for (const auto & [real, found, voxels] : pair.overlaps)
-    {
-      scores.matches.hits += 3 * voxels > pair.trueSizes[real] + pair.foundSizes[found];
-      scores.splits += 2 * voxels > pair.foundSizes[found] && ++piecesIn[real] == 2;
-      scores.merges += 2 * voxels > pair.trueSizes[real] && ++coveredBy[found] == 2;
-    }
-    scores.matches.real += static_cast<Index>(pair.trueSizes.size()) - 1;
-    scores.matches.found += static_cast<Index>(pair.foundSizes.size()) - 1;
-  });
+  CompareAll(
+    images, options, PartOf(options.progress, counted, 1), rules.unlabelled, adjust, [&](const Comparison & pair) {
+      std::vector<int> piecesIn(pair.trueSizes.size());
+      std::vector<int> coveredBy(pair.foundSizes.size());
+      for (const auto & [real, found, voxels] : pair.overlaps)
+      {
+        scores.matches.hits += 3 * voxels > pair.trueSizes[real] + pair.foundSizes[found];
+        scores.splits += 2 * voxels > pair.foundSizes[found] && ++piecesIn[real] == 2;
+        scores.merges += !pair.isLeftOut[found] && 2 * voxels > pair.trueSizes[real] && ++coveredBy[found] == 2;
+      }
+      scores.matches.real += static_cast<Index>(pair.trueSizes.size()) - 1;
+      scores.matches.found += std::count(pair.isLeftOut.begin() + 1, pair.isLeftOut.end(), false);
+    });
   return scores;
 }
 
@@ -120,7 +168,7 @@ ScoreVolumes(const ScoredImages &      images,
   SizeSums found;
   SizeSums shared;
   Index    voxels = 0;
-  CompareAll(images, options, progress, adjust, [&](const Comparison & pair) {
+  CompareAll(images, options, progress, std::nullopt, adjust, [&](const Comparison & pair) {
     // Only the voxels of true cells count. Those that the result leaves at 0 are one more cell of it.
     std::vector<Index> counted(pair.foundSizes.size());
     std::vector<Index> left = pair.trueSizes;

@@ -1,9 +1,34 @@
 #include "ObjectOutputs.h"
 
+#include <algorithm>
+
 namespace stackseg
 {
 namespace
 {
+/** Whether `cluster` named its segments. */
+bool
+HoldsClusters(const ImageInfo & info)
+{
+  return !info.segments.empty() && std::all_of(info.segments.begin(), info.segments.end(), [](const Segment & segment) {
+    return segment.name == Text("Cluster ", segment.value);
+  });
+}
+
+/** None for a mask or an empty image, which fit among images of either kind. */
+std::optional<ValueKind>
+KindOf(const ObjectMap & objects)
+{
+  if (!objects.userIds.empty())
+  {
+    return ValueKind::Ids;
+  }
+  const auto & classes = objects.classes;
+  const bool   hasSeveral =
+    std::adjacent_find(classes.begin() + 1, classes.end(), std::not_equal_to<>()) != classes.end();
+  return hasSeveral ? std::optional(ValueKind::Classes) : std::nullopt;
+}
+
 class MeasureJob : public Job
 {
 public:
@@ -41,6 +66,7 @@ private:
     ObjectOutputs  outputs(context, m_Paths, inputs, m_Reading.dimensions);
     const Progress progress = context.Stage("Measuring");
     m_Reading.notes = inputs.Count() == 1 ? context.notes : Notifier(); // The table's class column tells of each image.
+    std::map<ValueKind, std::string> examples;
     for (std::size_t i = 0; i < inputs.Count(); ++i)
     {
       const Progress  part = StepOf(progress, i, inputs.Count());
@@ -50,7 +76,27 @@ private:
       m_Reading.memory =
         context.budget.Holding(labels->WorkingBytes() + (mask ? mask->WorkingBytes() : 0)).Left(16 * MiB).memory;
       m_Reading.progress = PartOf(part, 0, 0.5);
-      const ObjectMap objects = ReadObjects(*labels, m_Reading, mask.get());
+      ObjectReading reading = m_Reading;
+      if (!reading.kind && HoldsClusters(info))
+      {
+        reading.kind = ValueKind::Classes;
+      }
+      const ObjectMap objects = ReadObjects(*labels, reading, mask.get());
+      if (const auto kind = KindOf(objects))
+      {
+        examples.emplace(*kind, info.shape.name);
+      }
+      if (examples.size() > 1)
+      {
+        throw Error(examples[ValueKind::Ids],
+                    " seems to hold ids, but ",
+                    examples[ValueKind::Classes],
+                    " classes. Say which they all hold with ",
+                    Option("kind", "ids"),
+                    " or ",
+                    Option("kind", "classes"),
+                    ".");
+      }
       labels.reset();
       mask.reset();
       outputs.Add(i, objects, info, {}, context.budget, PartOf(part, 0.5, 1));

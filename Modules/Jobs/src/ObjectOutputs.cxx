@@ -7,6 +7,28 @@
 
 namespace stackseg
 {
+namespace
+{
+/** The rows of all images stand under one header. */
+Storage::TableWriter
+WithSameColumns(Storage::TableWriter write)
+{
+  return [write = std::move(write), header = std::vector<std::string>()](const Table & table) mutable {
+    std::vector<std::string> names(table.columns.size());
+    std::transform(table.columns.begin(), table.columns.end(), names.begin(), [](const Table::Column & column) {
+      return column.name;
+    });
+    if (!header.empty() && names != header)
+    {
+      throw Error("the images differ in their channels, or only some are stacks, so their objects don't fit one table. "
+                  "Give them apart.");
+    }
+    header = std::move(names);
+    write(table);
+  };
+}
+} // namespace
+
 void
 AddMeasureOptions(OptionTable & table, MeasurePaths & paths)
 {
@@ -53,7 +75,8 @@ ObjectOutputs::ObjectOutputs(JobContext & context, const MeasurePaths & paths, I
   }
   const auto claimTable = [&](const MeasurePaths::Path & path) {
     return path.empty() ? nullptr
-                        : context.storage.ClaimTable(path, context.write.overwrite, context.budget.allowed.threads);
+                        : WithSameColumns(
+                            context.storage.ClaimTable(path, context.write.overwrite, context.budget.allowed.threads));
   };
   m_Table = claimTable(paths.table);
   m_Profile = claimTable(paths.profile);

@@ -49,6 +49,15 @@ public:
     return m_Values.size() - 1;
   }
 
+  /** By number, from 0. */
+  std::vector<std::int64_t>
+  Values() const
+  {
+    std::vector<std::int64_t> values(m_Values.size());
+    std::transform(m_Values.begin(), m_Values.end(), values.begin(), [](const Entry & entry) { return entry.value; });
+    return values;
+  }
+
   std::int64_t
   ValueOf(RegionId number) const
   {
@@ -205,21 +214,48 @@ ConnectedPieces(const LabelRuns &     values,
 }
 
 ObjectMap
-InOrderOfValue(LabelRuns runs, const ValueNumbers & numbers, int dimensions)
+InOrderOfValue(LabelRuns runs, const std::vector<std::int64_t> & values, int dimensions)
 {
-  std::vector<RegionId> order(numbers.Count() + 1);
+  std::vector<RegionId> order(values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::sort(
-    order.begin() + 1, order.end(), [&](RegionId a, RegionId b) { return numbers.ValueOf(a) < numbers.ValueOf(b); });
+  std::stable_sort(order.begin() + 1, order.end(), [&](RegionId a, RegionId b) { return values[a] < values[b]; });
   std::vector<RegionId>     ids(order.size());
   std::vector<std::int64_t> userIds(order.size());
   for (RegionId id = 1; id < order.size(); ++id)
   {
     ids[order[id]] = id;
-    userIds[id] = numbers.ValueOf(order[id]);
+    userIds[id] = values[order[id]];
   }
   runs.Renumber(std::move(ids));
-  return { std::move(runs), static_cast<RegionId>(numbers.Count()), dimensions, std::move(userIds), {}, {} };
+  return { std::move(runs), static_cast<RegionId>(values.size() - 1), dimensions, std::move(userIds), {}, {} };
+}
+
+/** An id is another object in each section that it lies in. */
+ObjectMap
+IdsInEachSection(const LabelRuns & runs, const ValueNumbers & numbers, const ImageShape & shape, Index memory)
+{
+  LabelRuns                 parts(shape.size, memory / 16);
+  std::vector<std::int64_t> values(1);
+  std::vector<RegionId>     partOf(numbers.Count() + 1);
+  std::vector<Index>        sectionOf(partOf.size(), -1);
+  RunRows                   rows;
+  for (const Box & band : runs.Bands())
+  {
+    runs.Read(band, rows);
+    for (Run & run : rows.runs)
+    {
+      if (sectionOf[run.id] != band.lo[2])
+      {
+        sectionOf[run.id] = band.lo[2];
+        partOf[run.id] = static_cast<RegionId>(values.size());
+        values.push_back(numbers.ValueOf(run.id));
+      }
+      run.id = partOf[run.id];
+    }
+    parts.Store(band.lo, rows);
+    RequireRoomFor(values.size(), shape, memory);
+  }
+  return InOrderOfValue(std::move(parts), values, 2);
 }
 } // namespace
 
@@ -268,6 +304,10 @@ ReadObjects(PixelSource & labels, const ObjectReading & options, PixelSource * m
       return pieces;
     }
   }
-  return InOrderOfValue(std::move(runs), numbers, dimensions);
+  if (dimensions == 2 && shape.size[2] > 1)
+  {
+    return IdsInEachSection(runs, numbers, shape, options.memory);
+  }
+  return InOrderOfValue(std::move(runs), numbers.Values(), dimensions);
 }
 } // namespace stackseg

@@ -187,6 +187,13 @@ FindWith(const ProbabilityChannel & channel,
                          ", it has no objects.");
     return FindWith({ channel.channel, 1, 1 }, probability, mask, options);
   }
+  if (found.highest > 0 && found.highest <= rule.threshold)
+  {
+    options.notes.Warn(shape.name,
+                       " is nowhere above the ",
+                       Option("threshold"),
+                       ", so it has no objects. If it holds labels or a mask, and no probability, use measure.");
+  }
   if (dimensions > rule.grid.dimensions)
   {
     found.Reduce(LinkSections(found, true));

@@ -159,3 +159,13 @@ def test_a_layer_of_chunks_that_is_larger_than_the_memory(stackseg):
     assert b"__asan_init" in stackseg.path.read_bytes() or int(Path("usage").read_text().split()[1]) <= 120 << 20
     with h5py.File("a.h5") as before, h5py.File("b.h5") as after:
         assert_same(after["data"][:, :80, :80], before["data"][:, :80, :80])
+
+
+def test_an_output_replaces_no_open_file_and_no_dataset_of_another_name(stackseg):
+    save(noise((5, 6, 7)), "raw")
+    tifffile.imwrite("b.tif", noise((5, 6, 7)))
+    assert "other datasets" in stackseg.fails("convert", "b.tif", "a.h5", "--overwrite")
+    with h5py.File("a.h5", "a"):
+        assert "other datasets" in stackseg.fails("convert", "b.tif", "a.h5/pred", "--overwrite")
+    with h5py.File("a.h5") as file:
+        assert list(file) == ["raw"]

@@ -359,3 +359,42 @@ def test_a_mask_hides_the_same_voxels_however_it_is_stored(stackseg):
         results.append(read_nrrd("o.nrrd")[0])
     assert results[0][0, :43].any() and not results[0][0, 43:].any()
     assert all((result == results[0]).all() for result in results)
+
+
+@pytest.mark.parametrize("values", [[2, 3, 41, 43], [0, 1, 1, 2]])
+def test_a_small_class_among_class_numbers_is_kept(agreement, values):
+    labels = np.uint8(values[:3]).repeat(32)[:, None].repeat(96, 1)
+    labels[80:83, 80:83] = values[3]
+    labels[80:83, 83:85] = values[3] if values[3] > 31 else values[2]
+    assert agreement(save("a.tif", labels), labels, "--unlabelled", "none") == (1, labels.size)
+
+
+def test_a_mask_of_ones_beside_a_jpeg(agreement):
+    save("labels/0.jpg", blobs(0) * 255)
+    save("labels/1.tif", blobs(1))
+    for i in range(2):
+        save(f"clean/{i}.png", blobs(i) * 255)
+    assert agreement("labels", "clean", "--foreground", 255)[0] == 1
+
+
+def test_a_transparent_index_is_the_background_beside_a_void_one(agreement):
+    labels = blobs(1, 3)
+    save_indexed("a.png", labels, [GREEN, RED, BLUE], (b"tRNS", b"\0"))
+    assert agreement("a.png", labels, "--unlabelled", 2) == (1, np.count_nonzero(labels != 2))
+
+
+@pytest.mark.parametrize("origin", [-2 * SPACING, ORIGIN])
+def test_labels_that_lost_their_origin_go_by_index(agreement, origin):
+    labels = noise((9, 8, 7)) % 3 + 1
+    save_placed("image.nrrd", labels, origin=origin)
+    assert agreement(save_placed("lost.nrrd", labels, origin=np.zeros(3)), "image.nrrd") == (1, labels.size)
+
+
+def test_faint_values_of_a_mask_are_inside(stackseg):
+    labels = blobs(0)
+    image = ("--image", save("image.png", picture(labels)))
+    train(stackseg, *image, "--labels", save("labels.png", labels))
+    soft = np.uint8(np.round(255 * smooth(blobs(1), 3)))
+    for name, mask in (("soft", soft), ("hard", np.uint8(soft > 0))):
+        stackseg("predict", "--model", "m.chm", *image, "--mask", save(f"{name}.png", mask), "--labels", f"{name}.tif")
+    assert (tifffile.imread("soft.tif") == tifffile.imread("hard.tif")).all()

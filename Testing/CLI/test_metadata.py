@@ -52,6 +52,8 @@ def test_labels_from_imod_count_from_minus_128_even_after_converting(stackseg):
     stackseg("convert", "a.mrc", "a.tif")
     for name in ("a.mrc", "a.tif"):
         assert_same(pixels(stackseg, name, "--as-labels"), labels)
+    write_mrc(labels.view(np.int8), imod_flags=1)
+    assert_same(pixels(stackseg, "a.mrc", "--as-labels"), labels.view(np.int8))
     write_mrc(labels.view(np.int8) - 1)
     assert_same(pixels(stackseg, "a.mrc", "--as-labels"), labels.view(np.int8) - 1)
 
@@ -94,6 +96,7 @@ def test_alpha_is_dropped_if_it_is_opaque(stackseg, channels):
     data[..., -1] = 65535
     tifffile.imwrite("opaque.tif", data, **options)
     assert_same(pixels(stackseg, "opaque.tif"), data[..., :-1].squeeze())
+    assert "alpha channel" in stackseg("convert", "opaque.tif", "without.tif").stderr
 
 
 @pytest.mark.parametrize("count", [3, 4])

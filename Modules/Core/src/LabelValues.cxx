@@ -243,6 +243,15 @@ LabelValues::CutSoftEdges(const Notifier & notes)
     Retally(false);
   }
   Replace(cut);
+  for (std::size_t i = 0; i < m_Files.size(); ++i) // In a clean mask that was saved with 1, that is no faint edge.
+  {
+    auto & entries = m_Tallies[i].entries;
+    if (!m_Files[i].lossy && entries.size() == 2 && entries.count(0) != 0 && entries.count(1) != 0 &&
+        entries[0].value == entries[1].value)
+    {
+      entries[1].value = entries[0].value == *drawn.rbegin() ? *drawn.begin() : *drawn.rbegin();
+    }
+  }
   if (fractions && m_Rules.foreground != 255)
   {
     Replace({ { 255, 1 } });
@@ -359,9 +368,14 @@ LabelValues::SettleTransparency(const Notifier & notes)
   {
     return;
   }
+  // Where another index stands for unlabelled, the transparent one is the background.
+  const bool hasVoid =
+    m_Rules.unlabelled.value_or(0) != 0 && opaque.count(*m_Rules.unlabelled) != 0 &&
+    std::all_of(m_Files.begin(), m_Files.end(), [](const File & file) { return !file.palette.empty(); });
   // With one colour, it is a mask.
-  const bool unlabelled = opaque.size() > 1 && (m_Rules.unlabelled || !m_Rules.SettleZero() ||
-                                                (m_Rules.foreground == 0 && opaque.count(0) != 0));
+  const bool unlabelled =
+    opaque.size() > 1 && !hasVoid &&
+    (m_Rules.unlabelled || !m_Rules.SettleZero() || (m_Rules.foreground == 0 && opaque.count(0) != 0));
   for (std::size_t i = 0; i < m_Files.size(); ++i)
   {
     const bool indices = !m_Files[i].palette.empty() && m_Tallies[i].rule.palette.empty();

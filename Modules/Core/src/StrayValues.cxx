@@ -31,6 +31,12 @@ std::map<std::int64_t, std::int64_t>
 FindSlips(const std::map<std::int64_t, Index> & totals, const Occurrences & files, const LabelRules & rules)
 {
   std::map<std::int64_t, std::int64_t> slips;
+  if (std::any_of(totals.upper_bound(1), totals.lower_bound(LeastGreyLevel), [](const auto & total) {
+        return total.second > MostStrayPixels;
+      }))
+  {
+    return slips; // These are class numbers, so the higher ones are too.
+  }
   for (auto first = totals.begin(), end = first; first != totals.end(); first = end)
   {
     auto last = first;
@@ -105,7 +111,7 @@ LabelValues::MergeStrayValues(const Notifier & notes)
   }
   for (const auto & [from, to] : merged)
   {
-    notes.Inform("In the labels, ", describe(from), " counts as ", to, ".", undo);
+    notes.Warn("In the labels, ", describe(from), " counts as ", to, ".", undo);
     totals[to] += totals[from];
     totals.erase(from);
   }
@@ -117,12 +123,20 @@ LabelValues::MergeStrayValues(const Notifier & notes)
     smallestClass = pixels > MostStrayPixels ? std::min(smallestClass, pixels) : smallestClass;
     classes += pixels > MostStrayPixels && value != m_Rules.unlabelled;
   }
+  // A value that continues the numbering of the classes is one of them, however small.
+  std::int64_t unused = totals.count(0) != 0 ? 0 : 1;
+  int          inSequence = 0;
+  for (; totals.count(unused) != 0; ++unused)
+  {
+    inSequence += totals[unused] > MostStrayPixels;
+  }
   for (const auto & [value, pixels] : totals)
   {
-    if (classes >= 2 && pixels <= MostStrayPixels && Rarity * pixels <= smallestClass && value != m_Rules.foreground &&
-        value != m_Rules.unlabelled)
+    const bool continues = inSequence >= 2 && value > 0 && value < unused;
+    if (classes >= 2 && !continues && pixels <= MostStrayPixels && Rarity * pixels <= smallestClass &&
+        value != m_Rules.foreground && value != m_Rules.unlabelled)
     {
-      notes.Inform("In the labels, ", describe(value), " is too rare for a class, and counts as unlabelled.", undo);
+      notes.Warn("In the labels, ", describe(value), " is too rare for a class, and counts as unlabelled.", undo);
       merged[value] = NoLabel;
     }
   }

@@ -203,16 +203,23 @@ private:
 void
 RequireNoOtherDatasets(const Path & file, const std::string & dataset)
 {
+  std::error_code unknown;
+  if (!std::filesystem::is_regular_file(file, unknown) || std::filesystem::file_size(file, unknown) == 0)
+  {
+    return;
+  }
   std::vector<std::string> present;
   try
   {
     present = Hdf5File(file).Datasets("");
   }
-  catch (const Error &) // There is no such file, or no dataset in it to lose.
+  catch (const Error &)
   {
-    return;
+    throw Error(file.string(),
+                " is open in another program or can't be read, so replacing it might lose other datasets. Close it, "
+                "or write to a new file.");
   }
-  if (present.size() > 1 || (present.size() == 1 && !dataset.empty() && present[0] != dataset))
+  if (present.size() > 1 || (present.size() == 1 && present[0] != dataset))
   {
     throw Error(file.string(), " holds other datasets, which replacing it would lose. Write to a new file.");
   }
@@ -222,8 +229,8 @@ RequireNoOtherDatasets(const Path & file, const std::string & dataset)
 std::unique_ptr<Encoder>
 OpenHdf5Encoder(const Path & path, const ImageInfo & info, bool compress, PendingFiles & files)
 {
-  const std::string dataset = DatasetOf(path);
+  const std::string dataset = DatasetOf(path).empty() ? "data" : DatasetOf(path);
   RequireNoOtherDatasets(FileOf(path), dataset);
-  return std::make_unique<Hdf5Encoder>(files.Add(FileOf(path)), dataset.empty() ? "data" : dataset, info, compress);
+  return std::make_unique<Hdf5Encoder>(files.Add(FileOf(path)), dataset, info, compress);
 }
 } // namespace stackseg

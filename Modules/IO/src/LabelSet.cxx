@@ -179,8 +179,9 @@ Told(std::unique_ptr<ImageReader> reader, const Notifier & notes)
   return reader;
 }
 
+/** With `keepFaint`, all plain values but 0 are inside, as in a distance map; otherwise soft edges are cut. */
 std::unique_ptr<ImageReader>
-OpenPlacedMask(const ImageInfo & image, const StoredLabels & mask, const Notifier & notes)
+OpenPlacedMask(const ImageInfo & image, const StoredLabels & mask, bool keepFaint, const Notifier & notes)
 {
   if (mask.files.empty())
   {
@@ -190,6 +191,9 @@ OpenPlacedMask(const ImageInfo & image, const StoredLabels & mask, const Notifie
   rules.SetForeground(ForegroundKind::Nonzero);
   std::vector<LabelValues::File> files;
   AddFiles(mask, files);
+  rules.asStored = keepFaint && std::all_of(files.begin(), files.end(), [](const LabelValues::File & file) {
+                     return !file.lossy && file.palette.empty() && file.open()->Shape().channels == 1;
+                   });
   const auto values = std::make_shared<const LabelValues>(std::move(files), rules, notes);
   auto       placed = Told(PlaceOn(image, OpenTranslated(mask, values, 0), Uncovered::Zero), notes);
   RequireCovers(placed->Shape(), image.shape);
@@ -233,7 +237,7 @@ LabelSet::Open(std::size_t i, const ImageInfo & image) const
   info.shape.name = "the set of masks";
   for (std::size_t which = 0; which < stored.size(); ++which)
   {
-    masks.push_back(OpenPlacedMask(image, stored[which], m_Notes));
+    masks.push_back(OpenPlacedMask(image, stored[which], false, m_Notes));
     const Path named = m_Labels[0][which].name;
     info.segments.push_back(
       { static_cast<std::int64_t>(masks.size()), StemOf(named.has_filename() ? named : named.parent_path()), {} });
@@ -244,7 +248,7 @@ LabelSet::Open(std::size_t i, const ImageInfo & image) const
 std::unique_ptr<ImageReader>
 OpenMaskOn(const ImageInfo & image, const StoredLabels & mask, const Notifier & notes)
 {
-  auto placed = OpenPlacedMask(image, mask, notes);
+  auto placed = OpenPlacedMask(image, mask, true, notes);
   return image.conventions.dataBarRows > 0 ? ReaderOf<DataBarDecoder>(image, std::shared_ptr(std::move(placed)))
                                            : std::move(placed);
 }

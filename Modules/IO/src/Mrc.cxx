@@ -212,7 +212,7 @@ OpenMrcDecoder(const Path & path)
   info.format = "MRC";
   info.shape = { {}, header.mode == Rgb ? 3 : 1, TypeOf(header, path.string()), {}, path.string() };
   const bool byImod = header.imodStamp == ImodStamp;
-  if (info.shape.type == ScalarType::Int8 && (byImod || header.least == INT8_MIN))
+  if (info.shape.type == ScalarType::Int8 && ((byImod && header.least < 0) || header.least == INT8_MIN))
   {
     info.labelFlips = 0x80; // IMOD stores 0 as -128.
   }

@@ -126,6 +126,19 @@ private:
   std::vector<std::uint8_t> m_Inside;
   std::vector<std::int64_t> m_Values;
 };
+
+/** The image's grid but for an origin of 0, which programs write when they have dropped the real one. */
+bool
+HasLostOrigin(const ImageInfo & image, const ImageInfo & companion)
+{
+  const Triple & own = companion.shape.voxelSize;
+  const auto     agree = [](double a, double b) { return std::abs(a - b) <= 1e-3 * a; };
+  return companion.conventions.statesPosition && !companion.zeroIsEmpty && !companion.part &&
+         !image.conventions.positionIsRelative && companion.shape.size == image.shape.size &&
+         companion.geometry.origin == Triple{} && image.geometry.origin != Triple{} &&
+         companion.geometry.direction == image.geometry.direction && own != Triple{} &&
+         std::equal(own.begin(), own.end(), image.shape.voxelSize.begin(), agree);
+}
 } // namespace
 
 std::unique_ptr<ImageReader>
@@ -135,12 +148,13 @@ PlaceOn(const ImageInfo & image, std::unique_ptr<ImageReader> companion, Uncover
   const Vec3 &      size = image.shape.size;
   const bool        sameSize = own.shape.size == size;
   const bool        empty = own.zeroIsEmpty && !sameSize && own.shape.size == Vec3{ 1, 1, 1 }; // As Slicer saves one.
+  const bool        lostOrigin = !byIndex && HasLostOrigin(image, own);
   std::optional<IndexMap> map = IndexMap();
   if (empty)
   {
     map->start[2] = 1;
   }
-  else if (!byIndex || (own.zeroIsEmpty && !sameSize))
+  else if ((!byIndex && !lostOrigin) || (own.zeroIsEmpty && !sameSize))
   {
     map = FindIndexMap(image, own);
   }
@@ -167,11 +181,19 @@ PlaceOn(const ImageInfo & image, std::unique_ptr<ImageReader> companion, Uncover
   const bool unlabelled =
     own.zeroIsEmpty ? uncovered == Uncovered::Unlabelled && own.segments.size() > 1 : labels && !covers;
   const bool inPlace = sameSize && map->IsIdentity(size);
-  if (inPlace && !unlabelled)
+  if (inPlace && !unlabelled && !lostOrigin)
   {
     return companion;
   }
   std::vector<Note> remarks;
+  if (lostOrigin)
+  {
+    remarks.push_back({ Message(own.shape.name,
+                                " has the grid of ",
+                                image.shape.name,
+                                " but the origin 0, so they are matched voxel by voxel."),
+                        true });
+  }
   if (!inPlace && !(own.zeroIsEmpty && map->OnGrid(size)))
   {
     remarks.push_back({ Message(own.shape.name,

@@ -18,6 +18,8 @@ public:
     , m_All(std::move(all))
   {
     --info.shape.channels;
+    info.remarks.push_back(
+      { Message(info.shape.name, " has an alpha channel, which is left out, with any transparency.") });
     workingBytes += MiB + m_All->info.RowBytes();
   }
 

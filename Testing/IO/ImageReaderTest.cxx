@@ -123,7 +123,7 @@ TEST(Quantities, AreRefusedWhereAmbiguous)
     EXPECT_THROW(ParseVoxelSize(text), UsageError) << text;
   }
   for (const char * text :
-       { "2:5", "z=3", "z=5:2", "z=7:9", "z=-1:3", "z=1:2,z=2:3", "t=0:1", ":,:,:,:", "0-5,0-5", "" })
+       { "2:5", "z=", "z=7", "z=5:2", "z=7:9", "z=-1:3", "z=1:2,z=2:3", "t=0:1", ":,:,:,:", "0-5,0-5", "" })
   {
     EXPECT_THROW(ParseRegion(text, { 9, 8, 7 }), UsageError) << text;
   }

@@ -56,7 +56,8 @@ public:
   {
     const bool isBlankUnlabelled = m_Options.labels.unlabelled == m_Coverage.blankValue;
     const bool hasSections = m_Coverage.ShareOfBlankSections() >= LeastBlankSections;
-    const bool hasMargins = m_Coverage.ShareOfMargins() >= LeastMargins;
+    // Where the user has made 0 a class, a wide margin is rather the air around a body, which a probe has never seen.
+    const bool hasMargins = m_Coverage.ShareOfMargins() >= LeastMargins && !m_Options.labels.noneUnlabelled;
     const bool isPainted = std::any_of(m_Coverage.sections.begin(),
                                        m_Coverage.sections.end(),
                                        [](const auto & section) { return !section.painted.Empty(); });

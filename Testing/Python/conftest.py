@@ -55,7 +55,7 @@ def textures():
 
 @pytest.fixture(scope="session")
 def fit(wide):
-    with pytest.warns(UserWarning, match="constant border.*`mask`"):
+    with pytest.warns(UserWarning, match="as padding.*padding=."):
         return stackseg.fit_clusters(wide[0], 3, superpixel_size=6, features="mean,variance,gabor:3", starts=2)
 
 

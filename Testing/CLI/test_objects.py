@@ -294,4 +294,7 @@ def test_images_whose_columns_differ_share_no_table(stackseg):
 
 
 def test_labels_that_are_given_as_a_probability_draw_a_warning(stackseg):
-    assert "use measure" in stackseg("objects", "--probability", save("p.tif", balls() // 255 * 2), "--table", "t.csv").stderr
+    assert (
+        "use measure"
+        in stackseg("objects", "--probability", save("p.tif", balls() // 255 * 2), "--table", "t.csv").stderr
+    )

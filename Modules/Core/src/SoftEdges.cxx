@@ -119,6 +119,7 @@ std::vector<LabelKey>
 SoftEdges::FindDrawnKeys() const
 {
   std::vector<std::pair<Index, LabelKey>> commonest;
+  commonest.reserve(m_Totals.size());
   for (const auto & [key, pixels] : m_Totals)
   {
     commonest.emplace_back(pixels, key);

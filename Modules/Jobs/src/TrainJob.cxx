@@ -130,7 +130,8 @@ private:
   void
   Work(JobContext & context) override
   {
-    if (!m_From.empty() && !(m_Training.from = context.storage.LoadModel(m_From)->AsCascade()))
+    m_Training.from = m_From.empty() ? nullptr : context.storage.LoadModel(m_From)->AsCascade();
+    if (!m_From.empty() && !m_Training.from)
     {
       throw UsageError(Option("from"), " takes a trained model, and not a cluster fit.");
     }

@@ -260,6 +260,7 @@ Table
 ProfileTable(const ObjectMap & objects, const Measurements & measured, const TableExtras & extras)
 {
   std::vector<std::int64_t> values;
+  values.reserve(measured.classes.size());
   for (const auto & entry : measured.classes)
   {
     values.push_back(entry.first);

@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // Learns membranes (label 0) from one stack and finds them in another: reader → CHM → streamed writer.
 #include "itkCHMSegmentationFilter.h"
 #include "itkCHMTrainer.h"

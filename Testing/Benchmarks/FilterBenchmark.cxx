@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // Does one job from file to file through the ITK filters. suites/interfaces.py and suites/features.py run it.
 #include "Timing.h"
 

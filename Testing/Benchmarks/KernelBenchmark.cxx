@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // Prints each kernel's arithmetic on one core, beside the most that the core can do. suites/kernels.py runs it.
 #include "Timing.h"
 

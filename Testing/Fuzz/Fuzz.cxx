@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // libFuzzer targets for the parsers. STACKSEG_FUZZ_TARGET names one; files go into the current folder.
 // Anything but success or a stackseg::Error is a finding.
 #include "stackseg/ClusterModel.h"

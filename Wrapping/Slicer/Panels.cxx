@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // What each module's parameters, which its XML file describes, mean to stackseg.
 #include "Panel.h"
 

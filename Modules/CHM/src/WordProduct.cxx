@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // The one kernel that the learned cascade spends its time in. Only it is compiled for the dot-product instructions.
 #include "WordProduct.h"
 

@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // What a fit of textures and one of phases have in common, and the choice between them.
 #include "Fitting.h"
 #include "Padding.h"

@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // A clipped background, a saturated object and a noise-free phase are as constant as padding. What differs is the
 // border: padding cuts the specimen off abruptly, along a simple outline.
 #include "Padding.h"

@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // Shading is fitted to what is left of each pixel once its phase's centre is taken away, in turn with the phases. A
 // plain blur of the image would instead follow the phases wherever they are large or unevenly spread.
 #include "ShadingFit.h"

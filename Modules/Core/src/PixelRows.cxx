@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // Conversions between pixels and rows of floats. They are plain loops, which the compiler vectorises for each target.
 #include "stackseg/Pixels.h"
 

@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // What every kernel starts from. Include it after <hwy/highway.h>; Highway reads it once for each target.
 #if defined(stackseg_Vectors_inl_h) == defined(HWY_TARGET_TOGGLE)
 #  ifdef stackseg_Vectors_inl_h

@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // Loops over planes, a vector at a time. Include it after <hwy/highway.h>; Highway reads it once for each target.
 #if defined(stackseg_PlaneMap_inl_h) == defined(HWY_TARGET_TOGGLE)
 #  ifdef stackseg_PlaneMap_inl_h

@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // MetaImage and NIfTI. ITK reads their headers. Their pixels are read here wherever they are a plain array, because
 // ITK neither streams compressed ones nor always notices that some are missing.
 #include "Array.h"

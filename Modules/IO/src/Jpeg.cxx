@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // On libjpeg. ITK's own reader can't stream, and fills what a truncated file lacks with grey.
 #include "Picture.h"
 #include "TiffTags.h"

@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // Labkit's ".labeling": JSON with the image's interval, and for each label's name the list of its pixels.
 #include "Formats.h"
 #include "stackseg/Labels.h"

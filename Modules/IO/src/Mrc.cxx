@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // MRC2014, with IMOD's extensions. ITK's reader ignores the order of the axes and the sign of bytes.
 #include "Array.h"
 

@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // Follows "Definition of NRRD File Format", https://teem.sourceforge.net/nrrd/format.html.
 #include "Nrrd.h"
 

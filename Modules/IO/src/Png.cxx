@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // On ITK's libpng. ITK's own reader can't stream, and loses the indices of a palette that has a transparent colour.
 #include "Picture.h"
 #include "Samples.h"

@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // libtiff's writer can't serve here: ImageJ needs all planes of an uncompressed stack in one run, with no directory
 // between them, and the channels of a huge section arrive band by band rather than page by page.
 #include "Deflate.h"

@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // Follows the OME-TIFF specification, https://ome-model.readthedocs.io/en/stable/ome-tiff/specification.html.
 #include "Array.h"
 #include "TiffDescription.h"

@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // The sigmoid's core, shared by inference and training.
 #if defined(stackseg_Conjunction_inl_h) == defined(HWY_TARGET_TOGGLE)
 #  ifdef stackseg_Conjunction_inl_h

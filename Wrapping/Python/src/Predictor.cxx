@@ -1,3 +1,6 @@
+// Copyright the StackSeg contributors. Licensed under the Apache License, Version 2.0; see LICENSE.
+// SPDX-License-Identifier: Apache-2.0
+
 // Models, and what it takes to predict in blocks that know nothing of each other.
 #include "Bindings.h"
 

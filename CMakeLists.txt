@@ -6,6 +6,7 @@ option(StackSeg_BUILD_PROGRAMS "Build the stackseg command and the examples" ${P
 option(StackSeg_BUILD_VIEWER "Among the programs, build stackseg-view, which needs VTK" OFF)
 option(StackSeg_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(StackSeg_BUILD_PYTHON "Build the Python package, into <build>/python" OFF)
+option(StackSeg_PRECOMPILE "Precompile the headers of other libraries, which shortens the build" OFF)
 option(StackSeg_INSTALL "Install the library, its headers and the programs" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

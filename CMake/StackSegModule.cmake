@@ -4,6 +4,16 @@ function(stackseg_set_warnings target)
   endif()
 endfunction()
 
+# Further arguments are more headers.
+function(stackseg_precompile target)
+  if(StackSeg_PRECOMPILE)
+    target_precompile_headers(
+      ${target} PRIVATE <algorithm> <cmath> <filesystem> <functional> <map> <mutex> <numeric> <optional> <set> <sstream>
+      <variant> <itkMacro.h> ${ARGN}
+    )
+  endif()
+endfunction()
+
 function(stackseg_add_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE StackSeg)

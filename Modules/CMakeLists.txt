@@ -12,6 +12,7 @@ set_target_properties(
              SOVERSION ${StackSeg_VERSION_MAJOR}.${StackSeg_VERSION_MINOR}
 )
 stackseg_set_warnings(StackSeg)
+stackseg_precompile(StackSeg <nlohmann/json.hpp>)
 target_compile_features(StackSeg PUBLIC cxx_std_17)
 target_include_directories(StackSeg PUBLIC "$<BUILD_INTERFACE:${StackSeg_INCLUDE_DIRS}>")
 foreach(folder ${StackSeg_ITK_INCLUDE_DIRS})
@@ -49,7 +50,8 @@ endforeach()
 if(NOT MSVC)
   # No pixel loop lives in a job's own file, and optimising its JSON code would take longer than building a kernel.
   file(GLOB jobs CONFIGURE_DEPENDS Jobs/src/*Job.cxx Jobs/src/*Options.cxx Jobs/src/PredictionSet.cxx)
-  set_property(SOURCE ${jobs} APPEND PROPERTY COMPILE_OPTIONS -O0)
+  set_property(SOURCE ${jobs} APPEND PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE) # That one needs optimisation.
+  set_property(SOURCE ${jobs} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 if(StackSeg_BUILD_PROGRAMS)

@@ -11,7 +11,7 @@ target_link_libraries(StackSegCommands PUBLIC StackSeg PRIVATE CLI11::CLI11)
 target_compile_definitions(StackSegCommands PUBLIC STACKSEG_VERSION="${StackSeg_VERSION}")
 if(NOT MSVC)
   # No pixel loop lives here, and optimising CLI11 would take longer than building the engine.
-  target_compile_options(StackSegCommands PRIVATE -O0)
+  target_compile_options(StackSegCommands PRIVATE -O0 -U_FORTIFY_SOURCE) # That one needs optimisation.
 endif()
 
 stackseg_add_program(stackseg Main.cxx)

@@ -30,6 +30,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 if(NOT SKBUILD)
+  stackseg_precompile(StackSegPython <pybind11/pybind11.h> <pybind11/stl.h>)
   # Makes <build>/python importable.
   set(folder ${CMAKE_CURRENT_SOURCE_DIR}/stackseg)
   file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.py ${folder}/*.yaml)

@@ -4,7 +4,7 @@ stackseg_set_warnings(StackSegSlicer)
 target_include_directories(StackSegSlicer PUBLIC .)
 target_link_libraries(StackSegSlicer PRIVATE StackSegCommands nlohmann_json::nlohmann_json)
 if(NOT MSVC)
-  target_compile_options(StackSegSlicer PRIVATE -O0) # As for the commands.
+  target_compile_options(StackSegSlicer PRIVATE -O0 -U_FORTIFY_SOURCE) # As for the commands.
 endif()
 
 add_custom_target(slicer)

@@ -177,6 +177,39 @@ TEST(WordProduct, BytesGiveExactSums)
   }
 }
 
+TEST(WordProduct, ShortsDoNotOverflowWhereAllProductsAreLargest)
+{
+  constexpr Index Width = 16;
+  for (const Index depth : { 2, 288, 16384 })
+  {
+    const std::vector<float>   inputs(depth, -7);
+    const std::vector<float>   weights(depth * Width, 0.3F);
+    const NumberFormat         ofInputs = NumberFormat::Spanning(Word::TwoShorts, inputs.data(), depth);
+    const NumberFormat         ofWeights = NumberFormat::ForWeights(Word::TwoShorts, weights.data(), depth, Width, 1);
+    std::vector<std::uint32_t> left(depth / 2);
+    std::vector<std::uint32_t> right(depth / 2 * Width);
+    const auto                 offsets = EvenOffsets(depth / 2, 4);
+    OnEverySimdTarget([&] {
+      StoreNumbers(ofInputs, inputs.data(), depth, left.data());
+      StoreWords(ofWeights, weights.data(), weights.data(), depth / 2 * Width, right.data());
+      std::vector<float> sums(Width, 1);
+      Multiply({ Word::TwoShorts,
+                 left.data(),
+                 offsets.data(),
+                 1,
+                 offsets.data(),
+                 depth / 2,
+                 right.data(),
+                 Width,
+                 sums.data(),
+                 sums.data(),
+                 Width,
+                 ofInputs.unit * ofWeights.unit });
+      EXPECT_NEAR(sums.back(), 1 - 2.1 * depth, 0.05 * depth);
+    });
+  }
+}
+
 TEST(Backpropagation, AgreesWithFiniteDifferences)
 {
   Random random(2);
@@ -214,7 +247,7 @@ TEST(Backpropagation, EveryInstructionSetAndPrecisionGivesNearlyOneGradient)
   const RandomBatch batch({ 8, { 48, 16, 32 }, 1, { 0 }, 2, 1 }, random);
   const auto        expected = batch.Gradient(Word::Float);
   OnEverySimdTarget([&] {
-    for (const Word word : { Word::Float, Word::TwoBrainFloats })
+    for (const Word word : { Word::Float, Word::TwoBrainFloats, Word::TwoShorts })
     {
       const auto found = batch.Gradient(word);
       for (std::size_t i = 0; i < found.size(); ++i)

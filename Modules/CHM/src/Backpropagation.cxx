@@ -3,8 +3,6 @@
 
 #include "Backpropagation.h"
 
-#include "MapKernels.h"
-
 #include "stackseg/Plane.h"
 #include "stackseg/Transpose.h"
 
@@ -120,6 +118,7 @@ Backpropagation::MakeState(const Layer & layer) const
   state.inputs = AlignedArray<std::uint32_t>(m_Batch * exampleWords);
   state.gradients = AlignedArray<std::uint32_t>(m_Batch * perExample * layer.sums);
   state.biasGradients = AlignedArray<float>(m_Batch * layer.sums);
+  state.units.resize(m_Batch);
   return state;
 }
 
@@ -143,10 +142,12 @@ Backpropagation::SetWeights(int index, const float * weights)
 {
   const Layer & layer = m_Layers[index];
   LayerState &  state = m_States[index];
-  const auto    pack = [this](const float * matrix, Index rows, Index width, std::uint32_t * words) {
+  const Index   taps = layer.kind == Layer::Kind::Features ? 9 : 1;
+  state.weightFormat = NumberFormat::ForWeights(m_Word, weights, layer.inputs, layer.sums, taps);
+  const auto pack = [&](const float * matrix, Index rows, Index width, std::uint32_t * words) {
     for (Index row = 0; row < rows; row += m_PerWord, words += width)
     {
-      StoreWords(m_Word, matrix + row * width, matrix + (row + 1) * width, width, words);
+      StoreWords(state.weightFormat, matrix + row * width, matrix + (row + 1) * width, width, words);
     }
   };
   pack(weights, layer.inputs, layer.sums, state.weights.At());
@@ -155,7 +156,6 @@ Backpropagation::SetWeights(int index, const float * weights)
   {
     return;
   }
-  const Index                taps = layer.kind == Layer::Kind::Features ? 9 : 1;
   const Index                width = layer.inputs / taps;
   std::vector<const float *> rows(width);
   for (Index tap = 0; tap < taps; ++tap)
@@ -192,24 +192,29 @@ Backpropagation::Workspace::Workspace(const Backpropagation & owner)
 void
 Backpropagation::Forward(const Example & example, Workspace & workspace) const
 {
-  StoreNumbers(
-    m_Word, example.image.At(), m_Shape.Planes() * example.imageSide * example.imageSide, workspace.imageNumbers.At());
+  const Index pixels = m_Shape.Planes() * example.imageSide * example.imageSide;
+  workspace.imageFormat = NumberFormat::Spanning(m_Word, example.image.At(), pixels);
+  StoreNumbers(workspace.imageFormat, example.image.At(), pixels, workspace.imageNumbers.At());
   for (std::size_t i = 0; i < m_Layers.size(); ++i)
   {
     const Layer &      layer = m_Layers[i];
     const LayerState & state = m_States[i];
     Workspace::Map &   map = workspace.maps[i];
     float *            sums = layer.kind == Layer::Kind::Answers ? map.values.At() : workspace.sums.At();
-    Multiply({ m_Word,
-               (layer.input == Layer::None ? workspace.imageNumbers : workspace.maps[layer.input].numbers).At(),
-               state.positions.data(),
-               state.side * state.side,
-               state.window.data(),
-               layer.inputs / m_PerWord,
-               state.weights.At(),
-               layer.sums,
-               sums,
-               state.biases.At() });
+    const bool         fromImage = layer.input == Layer::None;
+    Multiply(
+      { m_Word,
+        (fromImage ? workspace.imageNumbers : workspace.maps[layer.input].numbers).At(),
+        state.positions.data(),
+        state.side * state.side,
+        state.window.data(),
+        layer.inputs / m_PerWord,
+        state.weights.At(),
+        layer.sums,
+        sums,
+        state.biases.At(),
+        0,
+        (fromImage ? workspace.imageFormat : workspace.maps[layer.input].format).unit * state.weightFormat.unit });
     if (layer.kind == Layer::Kind::Answers)
     {
       continue;
@@ -229,8 +234,11 @@ Backpropagation::Forward(const Example & example, Workspace & workspace) const
               layer.addend == Layer::None ? nullptr : workspace.maps[layer.addend].values.At(start),
               row,
               map.values.At(start));
-      StoreNumbers(m_Word, map.values.At(start), row, map.numbers.At(start * m_NumberBytes));
     }
+    const Index first = RowStart(layer, 0);
+    const Index count = RowStart(layer, Side(layer.level)) - first;
+    map.format = NumberFormat::Spanning(m_Word, map.values.At(first), count);
+    StoreNumbers(map.format, map.values.At(first), count, map.numbers.At(first * m_NumberBytes));
   }
 }
 
@@ -329,38 +337,46 @@ Backpropagation::Backward(const Example &  example,
     }
     const Index positionRow = m_States[i].side * layer.sums;
     std::fill_n(gradient + m_States[i].side * positionRow, m_States[i].side % 2 * positionRow, 0.0F); // To pair with.
-    const bool fromImage = layer.input == Layer::None;
-    KeepForWeightGradient(i, (fromImage ? example.image : workspace.maps[layer.input].values).At(), gradient, slot);
+    const bool   fromImage = layer.input == Layer::None;
+    const Floats input = fromImage
+                           ? Floats{ example.image.At(), workspace.imageFormat }
+                           : Floats{ workspace.maps[layer.input].values.At(), workspace.maps[layer.input].format };
+    const Floats ofSums{ gradient, NumberFormat::Spanning(m_Word, gradient, m_States[i].side * positionRow) };
+    KeepForWeightGradient(i, input, ofSums, slot);
     if (!fromImage)
     {
-      PassBack(i, gradient, workspace);
+      PassBack(i, ofSums, workspace);
     }
   }
 }
 
 void
-Backpropagation::KeepForWeightGradient(int index, const float * input, const float * gradient, int slot)
+Backpropagation::KeepForWeightGradient(int index, const Floats & input, const Floats & gradient, int slot)
 {
   const Layer & layer = m_Layers[index];
   LayerState &  state = m_States[index];
   const Index   paired = (m_PerWord - 1) * state.wordRows;
   for (Index plane = 0; plane < state.inputPlanes; ++plane)
   {
-    const float * first = input + plane * state.inputRow * state.inputRow;
-    StoreWords(m_Word,
+    const float * first = input.values + plane * state.inputRow * state.inputRow;
+    StoreWords(input.format,
                first,
                first + paired * layer.stride * state.inputRow,
                state.planeWords,
                state.inputs.At((slot * state.inputPlanes + plane) * state.planeWords));
   }
   const Index row = state.side * layer.sums;
-  StoreWords(
-    m_Word, gradient, gradient + paired * row, state.wordRows * row, state.gradients.At(slot * state.wordRows * row));
-  SumRows(gradient, state.side * state.side, layer.sums, state.biasGradients.At(slot * layer.sums));
+  StoreWords(gradient.format,
+             gradient.values,
+             gradient.values + paired * row,
+             state.wordRows * row,
+             state.gradients.At(slot * state.wordRows * row));
+  state.units[slot] = input.format.unit * gradient.format.unit;
+  SumRows(gradient.values, state.side * state.side, layer.sums, state.biasGradients.At(slot * layer.sums));
 }
 
 void
-Backpropagation::PassBack(int index, const float * gradient, Workspace & workspace) const
+Backpropagation::PassBack(int index, const Floats & gradient, Workspace & workspace) const
 {
   const Layer &      layer = m_Layers[index];
   const LayerState & state = m_States[index];
@@ -368,8 +384,10 @@ Backpropagation::PassBack(int index, const float * gradient, Workspace & workspa
   for (Index y = 0; y < state.side; ++y)
   {
     const Index start = ((y + 1) * (state.side + 2) + 1) * layer.sums;
-    StoreNumbers(
-      m_Word, gradient + y * state.side * layer.sums, state.side * layer.sums, numbers + start * m_NumberBytes);
+    StoreNumbers(gradient.format,
+                 gradient.values + y * state.side * layer.sums,
+                 state.side * layer.sums,
+                 numbers + start * m_NumberBytes);
   }
   const bool    grouped = layer.kind == Layer::Kind::Coarser;
   float * const total = workspace.maps[layer.input].gradient.At();
@@ -383,7 +401,8 @@ Backpropagation::PassBack(int index, const float * gradient, Workspace & workspa
              grouped ? layer.inputs : layer.inputFeatures,
              grouped ? workspace.sums.At() : total,
              grouped ? nullptr : total,
-             layer.inputFeatures });
+             layer.inputFeatures,
+             gradient.format.unit * state.weightFormat.unit });
   if (grouped)
   {
     ForEachCellPair(state.side, layer.inputFeatures, [&](Index from, Index to) {
@@ -426,24 +445,29 @@ Backpropagation::Parts() const
 void
 Backpropagation::WeightGradient(const Part & part, float * gradient) const
 {
-  constexpr Index    PositionsAtOnce = 128; // Their gradients stay in the first-level cache.
+  constexpr Index    PositionsAtOnce = 128; // Their gradients stay in the first-level cache, and sums of shorts fit.
   const Layer &      layer = m_Layers[part.layer];
   const LayerState & state = m_States[part.layer];
   const auto         positions = static_cast<Index>(state.batchPositions.size());
   float * const      rows = gradient + part.firstRow * layer.sums;
-  for (Index first = 0; first < positions; first += PositionsAtOnce)
+  const Index        perExample = positions / m_Batch;
+  const Index run = m_Word == Word::TwoShorts ? perExample : positions; // Each example's shorts have their own unit.
+  const Index most = CeilDivide(run, CeilDivide(run, PositionsAtOnce));
+  for (Index first = 0, count = 0; first < positions; first += count)
   {
+    count = std::min(most, run - first % run);
     Multiply({ m_Word,
                state.inputs.At(),
                &state.batchWindow[part.firstRow],
                part.rows,
                &state.batchPositions[first],
-               std::min(PositionsAtOnce, positions - first),
+               count,
                state.gradients.At(first * layer.sums),
                layer.sums,
                rows,
                first > 0 ? rows : nullptr,
-               layer.sums });
+               layer.sums,
+               state.units[first / perExample] });
   }
   if (part.firstRow == 0)
   {

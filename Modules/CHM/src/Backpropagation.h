@@ -6,7 +6,7 @@
 
 #include "AlignedArray.h"
 #include "CellAnswers.h"
-#include "WordProduct.h"
+#include "MapKernels.h"
 
 namespace stackseg
 {
@@ -56,10 +56,12 @@ public:
       AlignedArray<char>  numbers;
       AlignedArray<float> gradient;
       AlignedArray<char>  gradientNumbers; // By position, with a margin of zeros.
+      NumberFormat        format{};        // Of `numbers`.
     };
 
     std::vector<Map>    maps;
     AlignedArray<char>  imageNumbers;
+    NumberFormat        imageFormat;
     AlignedArray<float> sums;
     AlignedArray<float> regrouped;
     std::vector<float>  coarseTargets;
@@ -110,6 +112,7 @@ private:
     std::vector<std::int32_t> gradientPositions, gradientWindow; // In the gradient's numbers.
     std::vector<std::int32_t> batchPositions, batchWindow;       // In `inputs`.
 
+    NumberFormat                weightFormat;
     AlignedArray<std::uint32_t> weights;
     AlignedArray<std::uint32_t> backwardWeights;
     AlignedArray<float>         transposed;
@@ -119,6 +122,14 @@ private:
     AlignedArray<std::uint32_t> inputs;
     AlignedArray<std::uint32_t> gradients;
     AlignedArray<float>         biasGradients;
+    std::vector<float>          units; // Of each example's products of inputs and gradients.
+  };
+
+  /** Values, and how they are to be stored. */
+  struct Floats
+  {
+    const float * values;
+    NumberFormat  format;
   };
 
   LayerState
@@ -141,10 +152,10 @@ private:
   StartBackward(const Example & example, const DiceTerm * dice, Workspace & workspace, DiceSums * overlaps) const;
 
   void
-  KeepForWeightGradient(int layer, const float * input, const float * gradient, int slot);
+  KeepForWeightGradient(int layer, const Floats & input, const Floats & gradient, int slot);
 
   void
-  PassBack(int layer, const float * gradient, Workspace & workspace) const;
+  PassBack(int layer, const Floats & gradient, Workspace & workspace) const;
 
   LearnedShape            m_Shape;
   Index                   m_Side;

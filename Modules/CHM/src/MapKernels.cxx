@@ -129,31 +129,76 @@ SumRowsKernel(const float * values, Index rows, Index width, float * totals)
   }
 }
 
-/** The bits of a float whose upper half is the nearest brain float. */
 HWY_INLINE std::uint32_t
-RoundedBits(const float * value)
+BitsOf(float value)
 {
   std::uint32_t bits;
-  std::memcpy(&bits, value, sizeof(bits));
-  return bits + 0x8000;
+  std::memcpy(&bits, &value, sizeof(bits));
+  return bits;
+}
+
+/** Calls visit(round), where round(value) has the nearest number of the format in its low 16 bits. */
+template <typename TVisit>
+HWY_INLINE void
+WithRounding(const NumberFormat & format, const TVisit & visit)
+{
+  format.word == Word::TwoShorts
+    ? visit([gain = 1 / format.unit](float value) HWY_ATTR { return BitsOf(value * gain + 0x1.8p23F); })
+    : visit([](float value) HWY_ATTR { return (BitsOf(value) + 0x8000) >> 16; });
 }
 
 void
-StoreBrainFloats(const float * values, Index count, std::uint16_t * __restrict halves)
+StoreHalves(const NumberFormat & format, const float * values, Index count, std::uint16_t * halves)
 {
-  for (Index i = 0; i < count; ++i)
-  {
-    halves[i] = static_cast<std::uint16_t>(RoundedBits(values + i) >> 16);
-  }
+  WithRounding(format, [=](auto round) HWY_ATTR {
+    for (Index i = 0; i < count; ++i)
+    {
+      halves[i] = static_cast<std::uint16_t>(round(values[i]));
+    }
+  });
 }
 
 void
-StoreBrainFloatPairs(const float * first, const float * second, Index count, std::uint32_t * __restrict words)
+StorePairs(const NumberFormat & format, const float * first, const float * second, Index count, std::uint32_t * words)
 {
+  WithRounding(format, [=](auto round) HWY_ATTR {
+    for (Index i = 0; i < count; ++i)
+    {
+      words[i] = (round(first[i]) & 0xFFFF) | round(second[i]) << 16;
+    }
+  });
+}
+
+float
+LargestSize(const float * values, Index count)
+{
+  std::int32_t largest = 0; // Positive floats are in the order of their bits.
   for (Index i = 0; i < count; ++i)
   {
-    words[i] = RoundedBits(first + i) >> 16 | (RoundedBits(second + i) & 0xFFFF0000);
+    largest = std::max(largest, static_cast<std::int32_t>(BitsOf(values[i]) & 0x7FFFFFFF));
   }
+  float size;
+  std::memcpy(&size, &largest, sizeof(size));
+  return size;
+}
+
+/** The largest sum of sizes over a column, or over `taps` times a row. */
+float
+LargestSum(const float * matrix, Index rows, Index width, Index taps)
+{
+  std::vector<float> sums(width + rows);
+  for (Index row = 0; row < rows; ++row)
+  {
+    Vector total = Splat(0);
+    for (Index n = 0; n < width; n += Lanes)
+    {
+      const Vector size = hn::Abs(Get(matrix + row * width + n));
+      Put(Get(&sums[n]) + size, &sums[n]);
+      total = total + size;
+    }
+    sums[width + row] = static_cast<float>(taps) * hn::GetLane(hn::SumOfLanes(Floats(), total));
+  }
+  return LargestSize(sums.data(), width + rows);
 }
 } // namespace stackseg::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -169,8 +214,10 @@ HWY_EXPORT(RectifyGradientKernel);
 HWY_EXPORT(AddToKernel);
 HWY_EXPORT(BlendKernel);
 HWY_EXPORT(SumRowsKernel);
-HWY_EXPORT(StoreBrainFloats);
-HWY_EXPORT(StoreBrainFloatPairs);
+HWY_EXPORT(StoreHalves);
+HWY_EXPORT(StorePairs);
+HWY_EXPORT(LargestSize);
+HWY_EXPORT(LargestSum);
 
 void
 ImageToBytes(const float * values, Index count, std::uint8_t * bytes)
@@ -224,25 +271,52 @@ SumRows(const float * values, Index rows, Index width, float * totals)
   HWY_DYNAMIC_DISPATCH(SumRowsKernel)(values, rows, width, totals);
 }
 
-void
-StoreNumbers(Word word, const float * values, Index count, void * numbers)
+/** Products of two units stay normal floats. */
+constexpr float LeastUnit = 1e-15F;
+
+NumberFormat
+NumberFormat::Spanning(Word word, const float * values, Index count)
 {
-  if (word == Word::Float)
+  if (word != Word::TwoShorts)
+  {
+    return { word };
+  }
+  return { word, std::max(HWY_DYNAMIC_DISPATCH(LargestSize)(values, count) / LargestShort, LeastUnit) };
+}
+
+NumberFormat
+NumberFormat::ForWeights(Word word, const float * matrix, Index rows, Index width, Index taps)
+{
+  if (word != Word::TwoShorts)
+  {
+    return { word };
+  }
+  constexpr float MostInASum = 0x1p30F / LargestShort; // Rounding can double a weight.
+  return { word,
+           std::max({ HWY_DYNAMIC_DISPATCH(LargestSize)(matrix, rows * width) / (INT16_MAX - 1),
+                      HWY_DYNAMIC_DISPATCH(LargestSum)(matrix, rows, width, taps) / MostInASum,
+                      LeastUnit }) };
+}
+
+void
+StoreNumbers(const NumberFormat & format, const float * values, Index count, void * numbers)
+{
+  if (format.word == Word::Float)
   {
     std::memcpy(numbers, values, count * sizeof(float));
     return;
   }
-  HWY_DYNAMIC_DISPATCH(StoreBrainFloats)(values, count, static_cast<std::uint16_t *>(numbers));
+  HWY_DYNAMIC_DISPATCH(StoreHalves)(format, values, count, static_cast<std::uint16_t *>(numbers));
 }
 
 void
-StoreWords(Word word, const float * first, const float * second, Index count, std::uint32_t * words)
+StoreWords(const NumberFormat & format, const float * first, const float * second, Index count, std::uint32_t * words)
 {
-  if (word == Word::Float)
+  if (format.word == Word::Float)
   {
-    return StoreNumbers(word, first, count, words);
+    return StoreNumbers(format, first, count, words);
   }
-  HWY_DYNAMIC_DISPATCH(StoreBrainFloatPairs)(first, second, count, words);
+  HWY_DYNAMIC_DISPATCH(StorePairs)(format, first, second, count, words);
 }
 } // namespace stackseg
 #endif

@@ -56,13 +56,31 @@ Blend(float own, float other, const float * others, Index count, float * values)
 void
 SumRows(const float * values, Index rows, Index width, float * totals);
 
-/** Stores floats as the numbers that such words are made of. */
+/** 256 products of shorts up to this size add up within 32 bits. */
+constexpr int LargestShort = 2896;
+
+/** How floats are stored as the numbers that words are made of. */
+struct NumberFormat
+{
+  /** Makes the largest of some values LargestShort. */
+  static NumberFormat
+  Spanning(Word word, const float * values, Index count);
+
+  /** Makes a matrix's shorts as large as they can be, if any column, or `taps` of its rows, may be multiplied by shorts
+   *  up to LargestShort. */
+  static NumberFormat
+  ForWeights(Word word, const float * matrix, Index rows, Index width, Index taps);
+
+  Word  word = Word::Float;
+  float unit = 1; // What 1 stands for in a short.
+};
+
 void
-StoreNumbers(Word word, const float * values, Index count, void * numbers);
+StoreNumbers(const NumberFormat & format, const float * values, Index count, void * numbers);
 
 /** Makes a word of each pair. For Word::Float, `second` is not read. */
 void
-StoreWords(Word word, const float * first, const float * second, Index count, std::uint32_t * words);
+StoreWords(const NumberFormat & format, const float * first, const float * second, Index count, std::uint32_t * words);
 } // namespace stackseg
 
 #endif

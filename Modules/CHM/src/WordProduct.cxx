@@ -60,6 +60,25 @@ struct BrainFloatDot
   }
 };
 
+struct ShortDot
+{
+  using Sums = Integers;
+
+  static HWY_INLINE Words
+  Add(Words left, Words right, Words sum)
+  {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
+    const hn::Repartition<std::int16_t, Integers> shorts;
+    Words                                         unused = sum;
+    return hn::ReorderWidenMulAccumulate(
+      Integers(), hn::BitCast(shorts, left), hn::BitCast(shorts, right), sum, unused);
+#else
+    sum = sum + hn::ShiftRight<16>(left) * hn::ShiftRight<16>(right);
+    return sum + hn::ShiftRight<16>(hn::ShiftLeft<16>(left)) * hn::ShiftRight<16>(hn::ShiftLeft<16>(right));
+#endif
+  }
+};
+
 struct ByteDot
 {
   using Sums = Integers;
@@ -94,10 +113,11 @@ MultiplyTile(const WordProduct & p, Index firstRow, Index firstColumn)
 {
   using Sums = typename TDot::Sums;
   using Sum = hn::TFromD<Sums>;
-  const auto    rowAt = [&](int i) { return std::min(firstRow + i, p.rowCount - 1); };
-  const Sum *   start = static_cast<const Sum *>(p.start);
-  hn::Vec<Sums> sums[VRows][VVectors];
-  const char *  rows[VRows];
+  const auto     rowAt = [&](int i) { return std::min(firstRow + i, p.rowCount - 1); };
+  constexpr bool Scales = std::is_same_v<TDot, ShortDot>;
+  const Sum *    start = Scales ? nullptr : static_cast<const Sum *>(p.start);
+  hn::Vec<Sums>  sums[VRows][VVectors];
+  const char *   rows[VRows];
   STACKSEG_UNROLL
   for (int i = 0; i < VRows; ++i)
   {
@@ -135,6 +155,19 @@ MultiplyTile(const WordProduct & p, Index firstRow, Index firstColumn)
     }
   }
 
+  if constexpr (Scales) // All are read before any is written, since a row may be repeated.
+  {
+    const Vector  unit = Splat(p.unit);
+    const float * addends = static_cast<const float *>(p.start);
+    STACKSEG_UNROLL
+    for (int i = 0; i < VRows * VVectors; ++i)
+    {
+      Words &      sum = sums[i / VVectors][i % VVectors];
+      const Index  at = rowAt(i / VVectors) * p.startStride + firstColumn + i % VVectors * Lanes;
+      const Vector addend = addends ? Get(addends + at) : Splat(0);
+      sum = hn::BitCast(Integers(), hn::MulAdd(hn::ConvertTo(Floats(), sum), unit, addend));
+    }
+  }
   Sum * const out = static_cast<Sum *>(p.out) + firstColumn;
   const Index last = p.rowCount - 1;
   STACKSEG_UNROLL
@@ -194,6 +227,8 @@ MultiplyWords(const WordProduct & product)
       return MultiplyWith<FloatDot>(product);
     case Word::TwoBrainFloats:
       return MultiplyWith<BrainFloatDot>(product);
+    case Word::TwoShorts:
+      return MultiplyWith<ShortDot>(product);
     default:
       return MultiplyWith<ByteDot>(product);
   }
@@ -202,7 +237,8 @@ MultiplyWords(const WordProduct & product)
 Word
 FastestFloatWordHere()
 {
-  return STACKSEG_BRAIN_FLOATS ? Word::TwoBrainFloats : Word::Float;
+  const bool multipliesShorts = HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3; // NEON does so no quicker than floats.
+  return STACKSEG_BRAIN_FLOATS ? Word::TwoBrainFloats : multipliesShorts ? Word::TwoShorts : Word::Float;
 }
 } // namespace stackseg::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -13,6 +13,7 @@ enum class Word
 {
   Float,
   TwoBrainFloats, // The upper halves of floats.
+  TwoShorts,      // Whole multiples of a unit. The caller keeps their sums within 32 bits, and gets floats.
   FourBytes       // Unsigned on the left; on the right, signed and of seven bits. The sums are exact integers.
 };
 
@@ -36,12 +37,15 @@ struct WordProduct
   void *       out;
   const void * start = nullptr; // Null for zeros; it may be `out`.
   Index        startStride = 0;
+
+  /** For TwoShorts, the product of both sides' units. */
+  float unit = 1;
 };
 
 void
 Multiply(const WordProduct & product);
 
-/** TwoBrainFloats where the instruction set multiplies them, which doubles the rate; else Float. */
+/** A pair of numbers where the instruction set multiplies those, which doubles the rate; else Float. */
 Word
 FastestFloatWord();
 

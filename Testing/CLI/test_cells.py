@@ -84,3 +84,15 @@ def test_leading_zeros_are_not_octal(stackseg):
     tifffile.imwrite("p.tif", honeycomb(1))
     command = ("cells", "--probability", "p.tif", "--labels", "c.tif", "--overwrite", "--min-size")
     assert stackseg.json(*command, "01000") == stackseg.json(*command, 1000) != stackseg.json(*command, 0o1000)
+
+
+@pytest.mark.parametrize("job", ["cells", "objects"])
+def test_pixels_outside_the_mask_may_hold_anything(stackseg, job):
+    probability = np.float32(honeycomb(5) / 255)
+    mask = np.ones(probability.shape, np.uint8)
+    mask[:, :9] = 0
+    tifffile.imwrite("m.tif", mask, photometric="minisblack")
+    for name, outside in (("zero", 0), ("nan", np.nan)):
+        tifffile.imwrite("p.tif", np.where(mask, probability, np.float32(outside)), photometric="minisblack")
+        stackseg(job, "--probability", "p.tif", "--mask", "m.tif", "--labels", f"{name}.tif")
+    assert tifffile.imread("nan.tif").any() and (tifffile.imread("nan.tif") == tifffile.imread("zero.tif")).all()

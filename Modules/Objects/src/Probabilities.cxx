@@ -45,7 +45,8 @@ ReadProbabilityRow(const PixelBuffer & pixels,
                    int                 channel,
                    const std::string & name,
                    float *             values,
-                   float               top)
+                   float               top,
+                   const IsExcused &   isExcused)
 {
   constexpr float Rounding = 1e-3F; // Resampling and sums of classes overshoot a little.
   top = top > 0 ? top : FullScale(pixels.type);
@@ -56,12 +57,17 @@ ReadProbabilityRow(const PixelBuffer & pixels,
     std::transform(values, values + count, values, [](float value) { return value / 255; });
     return;
   }
-  if (std::count_if(values, values + count, isOutside) > 0)
+  const bool anyOutside = std::count_if(values, values + count, isOutside) > 0;
+  for (Index i = 0; anyOutside && i < count; ++i)
   {
-    const float * first = std::find_if(values, values + count, isOutside);
-    throw Error(name,
-                Text(" is no probability: the pixel at (", start[0] + (first - values), ", ", start[1], ", ", start[2]),
-                Text(") is ", *first, ". Scale it to lie from 0 to ", top, "."));
+    const Vec3 at{ start[0] + i, start[1], start[2] };
+    if (isOutside(values[i]) && !(isExcused && isExcused(at)))
+    {
+      throw Error(name,
+                  Text(" is no probability: the pixel at (", at[0], ", ", at[1], ", ", at[2]),
+                  Text(") is ", values[i], ". Scale it to lie from 0 to ", top, "."));
+    }
+    values[i] = isOutside(values[i]) ? 0 : values[i];
   }
   std::transform(values, values + count, values, [top](float value) { return std::clamp(value / top, 0.0F, 1.0F); });
 }
@@ -116,12 +122,13 @@ ProbabilityChannel::ReadObjects(const PixelBuffer & pixels,
                                 Index               count,
                                 const std::string & name,
                                 float *             values,
-                                float *             room) const
+                                float *             room,
+                                const IsExcused &   isExcused) const
 {
-  ReadProbabilityRow(pixels, start, count, channel, name, values, top);
+  ReadProbabilityRow(pixels, start, count, channel, name, values, top, isExcused);
   for (int part = 1; part < parts; ++part)
   {
-    ReadProbabilityRow(pixels, start, count, channel + part, name, room, top);
+    ReadProbabilityRow(pixels, start, count, channel + part, name, room, top, isExcused);
     std::transform(
       values, values + count, room, values, [](float sum, float more) { return std::min(sum + more, 1.0F); });
   }
@@ -133,16 +140,17 @@ ProbabilityChannel::ReadBorders(const PixelBuffer & pixels,
                                 Index               count,
                                 const std::string & name,
                                 float *             values,
-                                float *             room) const
+                                float *             room,
+                                const IsExcused &   isExcused) const
 {
-  ReadProbabilityRow(pixels, start, count, channel, name, values, top);
+  ReadProbabilityRow(pixels, start, count, channel, name, values, top, isExcused);
   if (HasBorders())
   {
     std::transform(values, values + count, values, [](float inside) { return 1 - inside; });
   }
   if (parts == 3) // Such a voxel has a border towards one of its two neighbouring sections, as a rule.
   {
-    ReadProbabilityRow(pixels, start, count, channel + 2, name, room, top);
+    ReadProbabilityRow(pixels, start, count, channel + 2, name, room, top, isExcused);
     std::transform(values, values + count, room, values, [](float border, float across) {
       return std::max(border - across / 2, 0.0F);
     });

@@ -36,7 +36,9 @@ ForEachSampledRow(PixelSource & source, const ProbabilityChannel & channel, cons
       const Box   box = Intersect({ { 0, top, z }, { width, top + rows / bands, z + 1 } }, Box::OfSize(shape.size));
       const PixelBuffer pixels = source.Fetch(box);
       ForEachRow(box, [&](Index y, Index) {
-        channel.ReadObjects(pixels, { 0, y, z }, width, shape.name, values.data(), room.data());
+        // What is no probability is refused later, where the mask is known.
+        channel.ReadObjects(
+          pixels, { 0, y, z }, width, shape.name, values.data(), room.data(), [](auto &) { return true; });
         visit(values.data(), box);
       });
     }

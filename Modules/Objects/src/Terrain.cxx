@@ -70,6 +70,19 @@ ForEachMasked(const PixelBuffer & mask, const Box & box, Index y, Index z, float
   }
 }
 
+IsExcused
+OutsideOf(const PixelBuffer & mask)
+{
+  return [&mask](const Vec3 & pixel) {
+    float inside = 1;
+    if (mask.data != nullptr)
+    {
+      ReadRow(mask, pixel, 1, 0, &inside);
+    }
+    return inside == 0;
+  };
+}
+
 /** Smooths and thresholds the probability over `box`. What is masked stays out. */
 RunRows
 Threshold(const TerrainRule & rule, const Plane & probability, const Box & box, Arena & scratch)
@@ -104,7 +117,8 @@ ReadObjects(const TerrainRule &   rule,
   float * const room = scratch.Take(read.Size(0));
   ForEachRow(read, [&](Index y, Index z) {
     float * const row = terrain.probability.At(read.lo[0], y, z);
-    rule.channel.ReadObjects(pixels.probability, { read.lo[0], y, z }, read.Size(0), pixels.shape.name, row, room);
+    rule.channel.ReadObjects(
+      pixels.probability, { read.lo[0], y, z }, read.Size(0), pixels.shape.name, row, room, OutsideOf(pixels.mask));
     ForEachMasked(pixels.mask, read, y, z, room, [row](Index x) { row[x] = 0; });
     terrain.highest = terrain.highest == 1 ? 1 : std::max(terrain.highest, Highest(row, read.Size(0)));
   });
@@ -128,7 +142,8 @@ ReadObjects(const TerrainRule &   rule,
     terrain.height = scratch.TakePlane(near);
     ForEachRow(near, [&](Index y, Index z) {
       float * const row = terrain.height.At(near.lo[0], y, z);
-      rule.channel.ReadBorders(pixels.probability, { near.lo[0], y, z }, near.Size(0), pixels.shape.name, row, room);
+      rule.channel.ReadBorders(
+        pixels.probability, { near.lo[0], y, z }, near.Size(0), pixels.shape.name, row, room, OutsideOf(pixels.mask));
     });
   }
   return objects;
@@ -155,7 +170,7 @@ ReadMembranes(const TerrainRule &   rule,
   ForEachRow(box, [&](Index y, Index z) {
     const Vec3 start{ box.lo[0], y, z };
     const Box  line = box.With(1, y, y + 1).Section(z);
-    rule.channel.ReadBorders(pixels.probability, start, width, pixels.shape.name, row, room);
+    rule.channel.ReadBorders(pixels.probability, start, width, pixels.shape.name, row, room, OutsideOf(pixels.mask));
     terrain.highest = terrain.highest == 1 ? 1 : std::max(terrain.highest, Highest(row, width));
     if (rule.zeroIsBlank)
     {

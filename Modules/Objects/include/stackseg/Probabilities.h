@@ -10,8 +10,12 @@
 
 namespace stackseg
 {
+/** Whether a pixel may hold anything, as one outside a mask may. */
+using IsExcused = std::function<bool(const Vec3 & pixel)>;
+
 /** Reads one channel of a row as numbers from 0 to 1. Integer pixels span 0 to their type's maximum. Throws, naming
- *  the image, at a value that is no probability. A `top` other than 0 stands for certainty in place of that. */
+ *  the image, at a value that is no probability, unless it is excused and reads as 0. A `top` other than 0 stands for
+ * certainty in place of that. */
 void
 ReadProbabilityRow(const PixelBuffer & pixels,
                    const Vec3 &        start,
@@ -19,7 +23,8 @@ ReadProbabilityRow(const PixelBuffer & pixels,
                    int                 channel,
                    const std::string & name,
                    float *             values,
-                   float               top = 0);
+                   float               top = 0,
+                   const IsExcused &   isExcused = {});
 
 /** Whether a pixel as high as `highest` rules out that the image is a mask, or bytes in a wider type. */
 bool
@@ -75,7 +80,8 @@ struct ProbabilityChannel
               Index               count,
               const std::string & name,
               float *             values,
-              float *             room) const;
+              float *             room,
+              const IsExcused &   isExcused) const;
 
   /** The probability of a membrane, or of lying anywhere but inside an object. */
   void
@@ -84,7 +90,8 @@ struct ProbabilityChannel
               Index               count,
               const std::string & name,
               float *             values,
-              float *             room) const;
+              float *             room,
+              const IsExcused &   isExcused) const;
 };
 } // namespace stackseg
 

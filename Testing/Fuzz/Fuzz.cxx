@@ -85,38 +85,116 @@ FuzzNrrd(std::string bytes)
   FuzzImage("a.nrrd", bytes);
 }
 
-/** HDF5 parses its own structures, so this is a sound file with the fuzzer's text as its attributes. */
+/** A sound HDF5 file, since HDF5 parses its own structures. The fuzzer's lines become its values and attributes. */
+class FuzzedHdf5
+{
+public:
+  FuzzedHdf5(const char * name, const std::string & bytes)
+    : m_File(H5Fcreate(name, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT))
+    , m_Links(H5Pcreate(H5P_LINK_CREATE))
+    , m_Lines(bytes)
+  {
+    H5Pset_create_intermediate_group(m_Links, 1);
+  }
+  FuzzedHdf5(const FuzzedHdf5 &) = delete;
+  FuzzedHdf5 &
+  operator=(const FuzzedHdf5 &) = delete;
+
+  ~FuzzedHdf5()
+  {
+    H5Pclose(m_Links);
+    H5Fclose(m_File);
+  }
+
+  /** Takes a line for the lengths of its axes. */
+  void
+  AddPixels(const std::string & path)
+  {
+    std::vector<hsize_t> lengths;
+    for (const char letter : NextLine().substr(0, 6))
+    {
+      lengths.push_back(static_cast<unsigned char>(letter) % 8);
+    }
+    const hid_t space = H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr);
+    H5Dclose(H5Dcreate2(m_File, path.c_str(), H5T_NATIVE_UINT8, space, m_Links, H5P_DEFAULT, H5P_DEFAULT));
+    H5Sclose(space);
+  }
+
+  /** Takes a line as text or as doubles, for a dataset's attribute, or without one for a dataset of its own. */
+  void
+  AddValue(const std::string & path, const char * attribute, bool isText)
+  {
+    const std::string line = NextLine();
+    const hsize_t     count = isText ? !line.empty() : line.size() / sizeof(double);
+    const hid_t       type = isText ? H5Tcreate(H5T_STRING, line.size() + 1) : H5Tcopy(H5T_NATIVE_DOUBLE);
+    const hid_t       space = H5Screate_simple(1, &count, nullptr);
+    if (attribute != nullptr)
+    {
+      const hid_t made =
+        H5Acreate_by_name(m_File, path.c_str(), attribute, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+      H5Awrite(made, type, line.c_str());
+      H5Aclose(made);
+    }
+    else
+    {
+      const hid_t made = H5Dcreate2(m_File, path.c_str(), type, space, m_Links, H5P_DEFAULT, H5P_DEFAULT);
+      H5Dwrite(made, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, line.c_str());
+      H5Dclose(made);
+    }
+    H5Sclose(space);
+    H5Tclose(type);
+  }
+
+private:
+  std::string
+  NextLine()
+  {
+    std::string line;
+    std::getline(m_Lines, line);
+    return line;
+  }
+
+  hid_t              m_File;
+  hid_t              m_Links;
+  std::istringstream m_Lines;
+};
+
 void
 FuzzHdf5(const std::string & bytes)
 {
-  std::istringstream   lines(bytes);
-  std::vector<hsize_t> lengths;
-  std::string          line;
-  std::getline(lines, line);
-  for (const char letter : line.substr(0, 6))
   {
-    lengths.push_back(static_cast<unsigned char>(letter) % 8);
+    FuzzedHdf5 file("a.h5", bytes);
+    file.AddPixels("data");
+    for (const char * name : { "axistags", "axes", "stackseg", "element_size_um", "resolution", "offset" })
+    {
+      file.AddValue("data", name, name[0] == 'a' || name[0] == 's');
+    }
   }
-  const hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
-  const hid_t space = H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr);
-  const hid_t dataset = H5Dcreate2(file, "data", H5T_NATIVE_UINT8, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
-  for (const std::string name : { "axistags", "axes", "stackseg", "element_size_um", "resolution", "offset" })
-  {
-    std::getline(lines, line);
-    const bool    text = name[0] == 'a' || name[0] == 's';
-    const hsize_t count = text ? !line.empty() : line.size() / sizeof(double);
-    const hid_t   type = text ? H5Tcreate(H5T_STRING, line.size() + 1) : H5Tcopy(H5T_NATIVE_DOUBLE);
-    const hid_t   list = H5Screate_simple(1, &count, nullptr);
-    const hid_t   attribute = H5Acreate2(dataset, name.c_str(), type, list, H5P_DEFAULT, H5P_DEFAULT);
-    H5Awrite(attribute, type, line.c_str());
-    H5Aclose(attribute);
-    H5Sclose(list);
-    H5Tclose(type);
-  }
-  H5Dclose(dataset);
-  H5Sclose(space);
-  H5Fclose(file);
   ReadAsImageAndLabels("a.h5", bytes.size());
+}
+
+void
+FuzzIlastik(std::string bytes)
+{
+  // Its image stays within the current folder.
+  std::replace_if(bytes.begin(), bytes.end(), [](char letter) { return letter == '/' || letter == '\\'; }, '_');
+  {
+    const std::string lane = "Input Data/infos/lane0000/Raw Data/";
+    const std::string block = "PixelClassification/LabelSets/labels000/block0000";
+    FuzzedHdf5        file("a.ilp", bytes);
+    file.AddPixels("Input Data/local_data/id");
+    for (const std::string name : { "axistags", "axisorder", "location", "datasetId", "filePath", "shape" })
+    {
+      file.AddValue(lane + name, nullptr, name != "shape");
+    }
+    file.AddPixels(block);
+    file.AddValue(block, "blockSlice", true);
+    file.AddValue(block, "axistags", true);
+    file.AddValue("PixelClassification/LabelNames", nullptr, true);
+    file.AddValue("PixelClassification/LabelColors", nullptr, false);
+  }
+  ReadAsImageAndLabels("a.ilp", bytes.size());
+  AllowRefusal([] { Sample(*std::make_unique<ImageReader>("a.ilp", ReadOptions{ Content::Labels })); });
 }
 
 /** Planes lie in one small TIFF, or in files that don't exist. */
@@ -173,7 +251,7 @@ FuzzModel(const std::string & bytes)
   {
     std::istringstream line(bytes.substr(0, first));
     Document           document{ "chm", 1, bytes.substr(first + 1, second - first - 1), {} };
-    line >> document.kind >> document.kind;
+    line >> document.kind >> document.kind >> document.version;
     document.numbers.resize((bytes.size() - second - 1) / sizeof(float));
     std::copy_n(
       &bytes[second + 1], document.numbers.size() * sizeof(float), reinterpret_cast<char *>(document.numbers.data()));
@@ -200,6 +278,7 @@ LLVMFuzzerTestOneInput(const std::uint8_t * data, std::size_t size)
       { "nrrd", FuzzNrrd },
       { "mrc", [](const std::string & bytes) { FuzzImage("a.mrc", bytes); } },
       { "hdf5", FuzzHdf5 },
+      { "ilastik", FuzzIlastik },
       { "companion", FuzzCompanion },
       { "labkit", [](const std::string & bytes) { FuzzImage("a.labeling", bytes); } },
       { "model", FuzzModel },

@@ -74,6 +74,13 @@ def hdf5() -> None:
     Path("placed").write_bytes(b"234\n\ntyx\n\n\n" + lengths + b"\n" + lengths)
 
 
+def ilastik() -> None:
+    tags = json.dumps({"axes": [{"key": axis} for axis in "zyxc"]})
+    lane = f"3451\n{tags}\nzyxc\nProjectInternal\nid\na.tif\n".encode() + np.float64([3, 4, 5, 1]).tobytes()
+    block = f"\n2231\n[0:2,1:3,2:5,0:1]\n{tags}\nResin\n".encode() + np.float64([255, 0, 0]).tobytes()
+    Path("project").write_bytes(lane + block)
+
+
 def companion() -> None:
     planes = "".join(f'<TiffData FirstC="{c}" IFD="{c}"><UUID FileName="p.tif"/></TiffData>' for c in range(2))
     pixels = f'<Pixels DimensionOrder="XYCZT" SizeC="2" SizeZ="1" SizeT="1" PhysicalSizeX="2">{planes}</Pixels>'
@@ -101,6 +108,8 @@ def model() -> None:
             dimensions,
             *small,
         )
+    stackseg("train", "--image=image.tif", "--labels=labels.tif", "--model=learned", "--levels=1", "--cell-size=2")
+    stackseg("cluster", "--image=image.tif", "--clusters=2", "--look-for=phases", "--save-model=phases")
     stackseg("cluster", "--image=image.tif", "--clusters=2", "--features=mean", "--save-model=fit")
     for name in ("image.tif", "labels.tif"):
         os.remove(name)
@@ -120,6 +129,7 @@ SEEDS = {
     "nrrd": nrrd_files,
     "mrc": mrc,
     "hdf5": hdf5,
+    "ilastik": ilastik,
     "companion": companion,
     "labkit": labkit,
     "model": model,
@@ -137,7 +147,8 @@ def main() -> None:
         (folder / "corpus").mkdir(parents=True, exist_ok=True)
         os.chdir(folder / "corpus")
         SEEDS[target]()
-        limits = [f"-max_total_time={arguments.seconds}", "-timeout=20", "-malloc_limit_mb=1024", "-max_len=16384"]
+        limits = [f"-max_total_time={arguments.seconds}", "-timeout=20", "-malloc_limit_mb=1024"]
+        limits.append(f"-max_len={2**18 if target == 'model' else 2**14}")  # A learned cascade has many weights.
         command = [
             str(ROOT / "build-fuzz/bin/stackseg-fuzz"),
             "corpus",

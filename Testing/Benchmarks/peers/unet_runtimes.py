@@ -2,9 +2,11 @@
 """unet.py's network through ONNX Runtime and OpenVINO: unet_runtimes.py IMAGE
 
 Each runtime is tried with all cores on one section and with a section for each core, and OpenVINO uses bfloat16 where
-the processor has it. Prints each one's best rate, without start-up and file I/O. The weights don't affect the rate.
+the processor has it. OpenVINO also runs the network in 8 bits, as NNCF quantises it.
+Prints each one's best rate, without start-up and file I/O. The weights don't affect the rate.
 """
 
+import contextlib
 import io
 import json
 import os
@@ -18,10 +20,12 @@ import numpy as np
 import torch
 from unet import UNet, standardise
 
-# Both runtimes would otherwise report their use over the network. OpenVINO does so from its converter.
+# All would otherwise report their use over the network. OpenVINO does so from its converter.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
+import nncf  # noqa: E402
 import onnxruntime  # noqa: E402
 import openvino  # noqa: E402
 
@@ -40,7 +44,9 @@ def through_onnx_runtime(model: bytes) -> Iterator[Predictor]:
         yield partial(predict, onnxruntime.InferenceSession(model, options), at_once)
 
 
-def through_openvino(model: bytes) -> Iterator[Predictor]:
+def through_openvino(model: bytes, examples: np.ndarray | None = None) -> Iterator[Predictor]:
+    """With `examples`, in 8 bits."""
+
     def predict(queue: openvino.AsyncInferQueue, sections: np.ndarray) -> list[np.ndarray]:
         results = {}
         queue.set_callback(lambda request, i: results.update({i: request.get_output_tensor().data.copy()}))
@@ -50,9 +56,13 @@ def through_openvino(model: bytes) -> Iterator[Predictor]:
         return [results[i] for i in range(len(sections))]
 
     core = openvino.Core()
+    network = core.read_model(model)
+    if examples is not None:
+        with contextlib.redirect_stdout(sys.stderr):
+            network = nncf.quantize(network, nncf.Dataset(examples), subset_size=len(examples))
     for streams in {1, CORES}:
         settings = {"NUM_STREAMS": streams, "INFERENCE_NUM_THREADS": CORES}
-        yield partial(predict, openvino.AsyncInferQueue(core.compile_model(core.read_model(model), "CPU", settings)))
+        yield partial(predict, openvino.AsyncInferQueue(core.compile_model(network, "CPU", settings)))
 
 
 def best_rate(predictors: Iterator[Predictor], sections: np.ndarray, expected: np.ndarray) -> float:
@@ -74,7 +84,11 @@ def main(image: str) -> None:
         expected = net(sections[0]).numpy()
     exported = io.BytesIO()
     torch.onnx.export(net, (sections[0],), exported, input_names=["image"], dynamo=False)  # Folds the batch norms.
-    runtimes = {"ONNX Runtime": through_onnx_runtime, "OpenVINO": through_openvino}
+    runtimes: dict[str, Callable[[bytes], Iterator[Predictor]]] = {
+        "ONNX Runtime": through_onnx_runtime,
+        "OpenVINO": through_openvino,
+    }
+    runtimes["OpenVINO in 8 bits"] = partial(through_openvino, examples=sections[:2].numpy())
     rates = {name: best_rate(run(exported.getvalue()), sections.numpy(), expected) for name, run in runtimes.items()}
     print(json.dumps(rates))
 

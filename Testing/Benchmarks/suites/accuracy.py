@@ -1,4 +1,4 @@
-"""The default preset on every labelled set, from full labels, one section and strokes."""
+"""The default preset on every labelled set, from full labels, one section and strokes; and `accurate`."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -25,7 +25,8 @@ def binary(name: str, foreground: int, *options: object, partial: str = "") -> R
         if partial == "one-section":
             found = [score.read(predict(bench, model.path, task.test_image)) > 127 for model in trained]
             beside = "volume fractions " + ", ".join(f"{each.mean():.2%}" for each in found)
-        bench.report(f"{name} {partial}: F / best F; training", f"{f_values(ours)}; {cost(ours)}", beside)
+        title = " ".join(filter(None, (name, partial, *map(str, options))))
+        bench.report(f"{title}: F / best F; training", f"{f_values(ours)}; {cost(ours)}", beside)
 
     return row
 
@@ -57,4 +58,7 @@ ROWS = {
     "nuclei": binary("nuclei", 255),
     "superalloy": classes("superalloy"),
     "horses": binary("horses", 255, "--symmetry", "mirror"),
+    "vnc-accurate": binary("vnc", 3, "--preset", "accurate"),
+    "lucchi-accurate": binary("lucchi", 255, "--preset", "accurate"),
+    "isbi-accurate": binary("isbi", 0, "--preset", "accurate"),
 }

@@ -482,6 +482,8 @@ TEST(CHMTrainer, SettingsArePlainPrintedAndModifyOnlyOnAChange)
   EXPECT_SETTING(trainer, Features, "hog", "hog");
   EXPECT_SETTING(trainer, Symmetry, "mirror", "mirror");
   EXPECT_SETTING(trainer, CellSize, 8, "8");
+  EXPECT_SETTING(trainer, Mirroring, "pairs", "pairs");
+  EXPECT_SETTING(trainer, Borders, "contacts", "contacts");
   EXPECT_SETTING(trainer, Intensity, "absolute", "absolute");
   EXPECT_SETTING(trainer, ConstantAreas, "content", "content");
   EXPECT_SETTING(trainer, LabelKind, "strokes", "strokes");

@@ -43,7 +43,7 @@ RandomModel(int trial, bool greedyToo = false)
   shape.widths.resize(3 - trial / 2 % 3);
   shape.sections = trial % 2 ? std::vector{ 0, -2, 1 } : shape.sections;
   Random random(trial);
-  model.learned = { RandomLearned(shape, random) };
+  model.learned = RandomLearned(shape, random);
   return model;
 }
 
@@ -85,7 +85,7 @@ TEST(LearnedCascade, AgreesWithAPlainOneAndGivesTheSameBitsOnEveryInstructionSet
   {
     Cascade model = RandomModel(trial);
     MakeAbsolute(model);
-    const LearnedCascade & learned = model.learned[0];
+    const LearnedCascade & learned = *model.learned;
     const LearnedShape &   shape = learned.shape;
     TestImage              image({ 53, 37, 3 }, model.channels);
     Random                 random(trial);
@@ -135,9 +135,9 @@ TEST(LearnedCascade, AnyBoxThreadsMemoryAndInstructionSetGiveTheSameBits)
     Cascade model = RandomModel(trial, trial % 5 == 4);
     model.normalisation.intensity = trial % 7 < 5 ? IntensityMode::Local : static_cast<IntensityMode>(trial % 7 - 4);
     model.oddsFactors.assign(OutputsFor(model.classes.Count()), 1.5F);
-    model.learned.resize(1 + trial / 12, model.learned[0]);
+    model.mirroring = trial % 4 == 3 ? Mirroring::InTurns : trial % 6 == 0 ? Mirroring::InPairs : Mirroring::None;
     Vec3 size = RandomBox(random, Box::OfSize(trial < 3 ? Vec3{ 3, 3, 2 } : Vec3{ 800, 300, 3 })).hi;
-    size[2] += model.dimensions != Dimensions::Two;
+    size[2] += model.mirroring == Mirroring::InTurns ? trial : model.dimensions != Dimensions::Two;
     TestImage image = TestImage::Textured(size, model.channels, trial);
     TestImage mask(size, 1);
     ForEachVoxel(image.box, [&](Index x, Index y, Index z) {
@@ -194,10 +194,55 @@ TEST(LearnedCascade, AMirroredOneAnswersForTheMirrorImage)
       std::copy_n(&image.At(x, y, z), image.channels, opposite(mirrored, x, y, z));
     });
     TestImage expected = Probabilities(model, mirrored, image.box);
-    model.learned[0] = Mirrored(model.learned[0], flips[0] != 0, flips[1] != 0, flips[2] != 0);
+    model.learned = Mirrored(*model.learned, flips[0] != 0, flips[1] != 0, flips[2] != 0);
     TestImage found = Probabilities(model, image, image.box);
     ForEachVoxel(image.box,
                  [&](Index x, Index y, Index z) { ASSERT_EQ(found.At(x, y, z), *opposite(expected, x, y, z)); });
+  }
+}
+
+TEST(LearnedCascade, MirrorImagesAreAveragedOrBlendedAndTheirDisagreementIsUncertain)
+{
+  for (const int trial : { 1, 3 })
+  {
+    Cascade                model = RandomModel(trial);
+    const TestImage        image = TestImage::Textured({ 70, 41, 9 }, model.channels, 0);
+    std::vector<TestImage> alone;
+    for (const Vec3 & flips : { Vec3{ 0, 0, 0 }, { 1, 1, 1 }, { 0, 1, 0 }, { 1, 0, 1 } })
+    {
+      Cascade mirrored = model;
+      mirrored.learned = Mirrored(*model.learned, flips[0] != 0, flips[1] != 0, flips[2] != 0);
+      alone.push_back(Probabilities(mirrored, image, image.box));
+    }
+    TestImage uncertainty(image.box.hi, 1);
+    Segmenter(model, BufferSource(image.Buffer()).Shape())
+      .Segment(image.Buffer(), {}, image.box, { {}, {}, uncertainty.Buffer() }, Plenty, {});
+    model.mirroring = Mirroring::InPairs;
+    TestImage pairs = Probabilities(model, image, image.box);
+    model.mirroring = Mirroring::InTurns;
+    TestImage turns = Probabilities(model, image, image.box);
+
+    ForEachVoxel(image.box, [&](Index x, Index y, Index z) {
+      const auto inTurn = [&](Index distance) {
+        const Index section = Mirror(z + distance, 9);
+        return alone[section % 4].At(x, y, section);
+      };
+      ASSERT_NEAR(pairs.At(x, y, z), (alone[0].At(x, y, z) + alone[1].At(x, y, z)) / 2, 1e-6);
+      ASSERT_NEAR(turns.At(x, y, z), (inTurn(-2) + 2 * (inTurn(-1) + inTurn(0) + inTurn(1)) + inTurn(2)) / 8, 1e-6);
+
+      const int     classes = pairs.channels;
+      const float * first = &alone[0].At(x, y, z);
+      const auto    winner = static_cast<int>(std::max_element(first, first + classes) - first);
+      float         lead = 1;
+      for (TestImage & each : alone)
+      {
+        for (int step = 1; step < classes; ++step)
+        {
+          lead = std::min(lead, each.At(x, y, z, winner) - each.At(x, y, z, (winner + step) % classes));
+        }
+      }
+      ASSERT_NEAR(uncertainty.At(x, y, z), 1 - std::max(lead, 0.0F), 0.004);
+    });
   }
 }
 
@@ -207,7 +252,7 @@ TEST(LearnedCascade, SeveralCascadesGiveTheirWeightedMean)
   both.greedyShare = 0.25F;
   Cascade greedy = both;
   Cascade learned = both;
-  greedy.learned.clear();
+  greedy.learned.reset();
   learned.classifiers.clear();
   const TestImage          image = TestImage::Textured({ 70, 50, 2 }, 1, 0);
   const std::vector<float> found = Probabilities(both, image, image.box).values;
@@ -224,6 +269,7 @@ TEST(LearnedCascade, SurvivesItsFileWholeAndIsRefusedIfUnsound)
   Cascade model = RandomModel(3, true);
   MakeAbsolute(model);
   model.oddsFactors = { 0.7F };
+  model.mirroring = Mirroring::InTurns;
   model.training = { Preset::Accurate, Symmetry::Mirror, true, 0.75, true };
   model.normalisation.familiar = { { 2, 3, 0.1F }, { 3, 4, 0.2F }, { 4, 5, 0.3F } };
   const Cascade loaded = Cascade::Decode(model.Encode(), "m");
@@ -232,12 +278,12 @@ TEST(LearnedCascade, SurvivesItsFileWholeAndIsRefusedIfUnsound)
   EXPECT_EQ(Probabilities(loaded, image, image.box).values, Probabilities(model, image, image.box).values);
 
   const std::vector<std::function<void(Cascade &)>> faults{
-    [](Cascade & c) { c.learned[0].shape.cellSize = 6; },
-    [](Cascade & c) { c.learned[0].shape.widths[0] = 24; },
-    [](Cascade & c) { c.learned[0].shape.sections[1] = 99; },
-    [](Cascade & c) { c.learned[0].layers[1].weights[0] = 64; },
-    [](Cascade & c) { c.learned[0].layers[1].featureUnits[0] = 0; },
-    [](Cascade & c) { c.learned[0].layers.pop_back(); },
+    [](Cascade & c) { c.learned->shape.cellSize = 6; },
+    [](Cascade & c) { c.learned->shape.widths[0] = 24; },
+    [](Cascade & c) { c.learned->shape.sections[1] = 99; },
+    [](Cascade & c) { c.learned->layers[1].weights[0] = 64; },
+    [](Cascade & c) { c.learned->layers[1].featureUnits[0] = 0; },
+    [](Cascade & c) { c.learned->layers.pop_back(); },
     [](Cascade & c) { c.oddsFactors.push_back(1); },
     [](Cascade & c) { c.normalisation.calibrations.pop_back(); },
     [](Cascade & c) { c.normalisation.familiar.pop_back(); },

@@ -140,12 +140,14 @@ def test_each_choice_can_be_overridden(stackseg, lesson):
         "label_kind": "strokes",
         "cell_size": 8,
         "levels": 2,
+        "mirroring": "pairs",
     }
     options = [word for name, value in choices.items() for word in ("--" + name.replace("_", "-"), value)]
     model, _ = train(stackseg, lesson.image[0, :96, :96], lesson.cells[0, :96, :96], "--foreground", 0, *options)
     assert choices.items() <= stackseg.json("info", model).items()
     files = ("--image", "i.tif", "--labels", "l.tif", "--model", "x.chm", "--foreground", 0)
     assert "--preset fast" in stackseg.fails("train", *files, "--preset", "standard", "--stages", 1, code=2)
+    assert "--dimensions" in stackseg.fails("train", *files, "--mirroring", "turns", code=2)
 
 
 def test_thirty_two_classes_are_learnt(stackseg):

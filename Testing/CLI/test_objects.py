@@ -225,10 +225,12 @@ def discs(seed):
     return np.uint8(image), np.uint16(ids)
 
 
-def test_borders_that_were_learnt_from_ids_part_objects_without_further_options(stackseg):
+@pytest.mark.parametrize(("options", "borders"), [((), "contacts"), (("--borders", "outlines"), "outlines")])
+def test_borders_that_were_learnt_from_ids_part_objects_without_further_options(stackseg, options, borders):
     (image, ids), (other, truth) = discs(0), discs(1)
     files = ("--image", save("i.tif", image), "--labels", save("l.tif", ids), "--model", "m.chm")
-    stackseg("train", *files, "--foreground", "objects", "--preset", "fast")
+    stackseg("train", *files, "--foreground", "objects", "--preset", "fast", *options)
+    assert stackseg.json("info", "m.chm")["borders"] == borders
     stackseg("predict", "--model", "m.chm", "--image", save("o.tif", other), "--probability", "p.nrrd")
     stackseg("convert", "p.nrrd", "p.tif")
     result = stackseg.json("objects", "--probability", "p.tif", "--labels", "ids.tif")

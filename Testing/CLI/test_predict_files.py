@@ -157,3 +157,24 @@ def test_labels_drawn_in_slicer_on_a_cut_out_tiff_keep_their_place(stackseg):
     stackseg("train", "--image", "crop.tif", "--labels", "crop.seg.nrrd", "--foreground", 1, "--model", "m.chm", *SMALL)
     stackseg("predict", "--model", "m.chm", "--image", "image.tif", "--labels", "out.tif")
     assert np.mean((tifffile.imread("out.tif") > 0) == truth) > 0.95
+
+
+def test_reading_and_writing_beside_the_computing_changes_nothing_and_hides_no_error(stackseg):
+    model = Path(__file__).parent / "models/standard-v2.chm"
+    image = np.tile(tifffile.imread(model.with_name("image.tif")), (20, 16, 16))[:60, :500, :700]
+    tifffile.imwrite("i.tif", image, photometric="minisblack", compression="zlib")
+    tifffile.imwrite("m.tif", np.uint8(image > 60), photometric="minisblack")
+    command = ("predict", "--model", model, "--image", "i.tif", "--mask", "m.tif", "--compress")
+    for threads in (1, 2):
+        stackseg(*command, "--probability", f"p{threads}.tif", "--labels", f"l{threads}.nrrd", "--threads", threads)
+    assert len(image) > 32 and tifffile.imread("p1.tif").std() > 20
+    assert Path("p1.tif").read_bytes() == Path("p2.tif").read_bytes()
+    assert Path("l1.nrrd").read_bytes() == Path("l2.nrrd").read_bytes()
+
+    with tifffile.TiffFile("i.tif") as tiff:
+        last = tiff.pages[-1].dataoffsets[0]
+    with open("i.tif", "r+b") as file:
+        file.seek(last)
+        file.write(bytes(64))
+    assert "i.tif" in stackseg.fails(*command, "--probability", "p.tif", "--threads", 2)
+    assert not Path("p.tif").exists()

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import tifffile
+from scipy import ndimage
 
 SIDE = 200
 
@@ -55,7 +56,8 @@ def test_the_first_box_holds_the_doubtful_patch_and_states_its_mean_uncertainty(
     assert len(boxes) == 12 and boxes[0]["z"] == [2, 3]
     assert abs(boxes[0]["y"][0] - 120) <= 16 and abs(boxes[0]["x"][0] - 30) <= 16
     stackseg("predict", "--model", model, "--image", "stack.tif", "--uncertainty", "u.tif")
-    uncertainty, covered = tifffile.imread("u.tif"), np.zeros((4, SIDE, SIDE), int)
+    uncertainty = ndimage.minimum_filter(tifffile.imread("u.tif"), (1, 5, 5), mode="nearest")
+    covered = np.zeros((4, SIDE, SIDE), int)
     for box in boxes:
         assert box["uncertainty"] == pytest.approx(uncertainty[slices(box)].mean() / 255)
         covered[slices(box)] += 1

@@ -40,6 +40,15 @@ def test_membranes_are_found_and_the_outputs_agree(stackseg, model, exam):
     assert np.array_equal(predict(stackseg, model, exam.image, output="--labels"), 255 * (probability > 0.5))
     assert np.abs(predict(stackseg, model, exam.image) - 255 * probability).max() < 0.501
     uncertainty = predict(stackseg, model, exam.image, "--type", "float32", output="--uncertainty")
+    gap, wrong = 1 - np.abs(2 * probability - 1), (probability > 0.5) != (exam.classes == MEMBRANE)
+    assert (uncertainty > gap - 1e-6).all() and np.median(uncertainty) < 0.1
+    assert np.mean(uncertainty[wrong] > 0.5) > np.mean(gap[wrong] > 0.5) + 0.05  # Mirror images disagree there.
+
+
+def test_a_greedy_cascades_uncertainty_is_the_gap_between_the_classes(stackseg, small):
+    model, _ = train(stackseg, *small, "--foreground", 1, *QUICK)
+    probability = predict(stackseg, model, small[0], "--type", "float32")
+    uncertainty = predict(stackseg, model, small[0], "--type", "float32", output="--uncertainty")
     assert np.allclose(uncertainty, 1 - np.abs(2 * probability - 1), atol=1e-6)
 
 

@@ -181,6 +181,24 @@ TEST(LabelRuns, ThoseInATemporaryFileReadLikeThoseInMemory)
     ids.begin(), ids.end(), labels.values.begin(), [](auto a, auto b) { return a == static_cast<std::uint32_t>(b); }));
 }
 
+TEST(ObjectParts, ContactsLieWithinTwoVoxelsOfAnotherObjectAndNotAlongTheBackground)
+{
+  const std::array line{ 0, 1, 1, 1, 2, 2, 2, 2, 0, 3, 3, 0, 0, 4 };
+  const std::array expected{ 0, 1, 2, 2, 2, 2, 1, 2, 0, 2, 1, 0, 0, 1 };
+  for (int axis = 0; axis < 3; ++axis)
+  {
+    Vec3 size{ 2, 2, 2 };
+    size[axis] = line.size();
+    Voxels<std::uint8_t> ids(size, [&](const Vec3 & voxel) { return line[voxel[axis]]; });
+    const auto           parts = PartsOfObjects(std::make_unique<BufferSource>(ids.Source()),
+                                                { ObjectPart::Border, ObjectPart::Background, {}, true });
+    ForEachVoxel(Box::OfSize(size), [&](Index x, Index y, Index z) {
+      const Box voxel{ { x, y, z }, { x + 1, y + 1, z + 1 } };
+      EXPECT_EQ(*static_cast<const std::int32_t *>(parts->Fetch(voxel).At(x, y, z)), expected[voxel.lo[axis]]);
+    });
+  }
+}
+
 TEST(ObjectParts, AnyBoxHasTheBordersThatTheWholeHas)
 {
   Random               random(5);

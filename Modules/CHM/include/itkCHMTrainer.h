@@ -141,6 +141,16 @@ public:
   /** The side, in pixels, of a learned cascade's finest cells: 2, 4 or 8. By default it follows the objects' size. */
   stacksegOptionalMacro(CellSize, int, m_Options.cellSize);
 
+  /** How a learned cascade's mirror images join in: "none", "pairs" at twice the time, or "turns" from section to
+   *  section. By default turns for thick objects in a volume, and pairs for thin ones there and for Accurate. */
+  stacksegOptionalMacro(Mirroring, stackseg::Mirroring, m_Options.mirroring);
+  stacksegSetByNameMacro(Mirroring, stackseg::Mirroring, stackseg::MirroringNames());
+
+  /** With ForegroundIsObjects: "outlines", or only the "contacts" between objects. By default the latter where objects
+   *  lie in open background and some touch. */
+  stacksegOptionalMacro(Borders, stackseg::Borders, m_Options.borders);
+  stacksegSetByNameMacro(Borders, stackseg::Borders, stackseg::BordersNames());
+
   /** What grey levels are measured against. By default Absolute where the labels show that the stored values matter,
    *  and else Local. */
   stacksegOptionalMacro(Intensity, IntensityEnum, m_Options.intensity);

@@ -58,6 +58,17 @@ ApplyOddsFactors(const std::vector<float> & factors, float * const * rows, Index
   }
 }
 
+std::array<float *, MaxClasses>
+CalibratedRows(const std::vector<float> & factors, const Plane * planes, int outputs, const Vec3 & start, Index count)
+{
+  std::array<float *, MaxClasses> rows;
+  std::transform(planes, planes + outputs, rows.begin(), [&](const Plane & plane) {
+    return plane.At(start[0], start[1], start[2]);
+  });
+  ApplyOddsFactors(factors, rows.data(), count);
+  return rows;
+}
+
 ScoredPixels::ScoredPixels(const Classes & classes)
   : m_Classes(classes.Count())
   , m_ForegroundOnly(classes.foreground.has_value())

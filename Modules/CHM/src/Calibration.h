@@ -5,6 +5,7 @@
 #define stackseg_Calibration_h
 
 #include "stackseg/Labels.h"
+#include "stackseg/Plane.h"
 
 namespace stackseg
 {
@@ -14,6 +15,10 @@ constexpr float LeastProbability = 0.002F;
 /** Multiplies each output's odds by its factor, in a row of `count` for each. Without factors it does nothing. */
 void
 ApplyOddsFactors(const std::vector<float> & factors, float * const * rows, Index count);
+
+/** Does so in a row of each output's plane, and returns those rows. */
+std::array<float *, MaxClasses>
+CalibratedRows(const std::vector<float> & factors, const Plane * planes, int outputs, const Vec3 & start, Index count);
 
 /** A sample of labelled pixels with a model's answers. */
 class ScoredPixels

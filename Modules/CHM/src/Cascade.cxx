@@ -18,7 +18,6 @@ namespace
 {
 constexpr Index       MaxTapDistance = 64;
 constexpr std::size_t MaxClassifiers = 256;
-constexpr std::size_t MaxLearned = 16;
 
 Json
 WriteTerm(const Term & term)
@@ -89,9 +88,11 @@ ReadTriple(const Json & json, double high)
 void
 ReadFormat2(const Json & json, const std::vector<float> & numbers, std::size_t & position, Cascade & cascade)
 {
-  for (const Json & learned : json.at("learned"))
+  if (const Json & learned = json.at("learned"); !learned.is_null())
   {
-    cascade.learned.push_back(ReadLearned(learned, cascade, numbers, position));
+    cascade.learned = ReadLearned(learned, cascade, numbers, position);
+    cascade.mirroring = ReadName(learned.at("mirroring"),
+                                 cascade.dimensions == Dimensions::Two ? Mirroring::InPairs : Mirroring::InTurns);
   }
   cascade.classes.foregroundKind =
     json.at("foreground_is_nonzero").get<bool>() ? ForegroundKind::Nonzero : ForegroundKind::Value;
@@ -101,7 +102,7 @@ ReadFormat2(const Json & json, const std::vector<float> & numbers, std::size_t &
     cascade.oddsFactors.push_back(static_cast<float>(ReadNumber(factor, 1e-3, 1e3)));
   }
   const auto factors = static_cast<int>(cascade.oddsFactors.size());
-  if (cascade.learned.size() > MaxLearned || (factors != 0 && factors != OutputsFor(cascade.classes.Count())))
+  if (factors != 0 && factors != OutputsFor(cascade.classes.Count()))
   {
     throw Error("it has too many parts");
   }
@@ -127,14 +128,15 @@ ReadFormat2(const Json & json, const std::vector<float> & numbers, std::size_t &
 void
 WriteFormat2(const Cascade & cascade, Json & json, std::vector<float> & numbers)
 {
-  json.update({ { "learned", Json::array() },
+  json.update({ { "learned", Json() },
                 { "foreground_is_nonzero", cascade.classes.foregroundKind == ForegroundKind::Nonzero },
                 { "greedy_share", cascade.greedyShare },
                 { "odds_factors", cascade.oddsFactors },
                 { "training", Json() } });
-  for (const LearnedCascade & learned : cascade.learned)
+  if (cascade.learned)
   {
-    json["learned"].push_back(WriteLearned(learned, numbers));
+    json["learned"] = WriteLearned(*cascade.learned, numbers);
+    json["learned"]["mirroring"] = NameOf(cascade.mirroring);
   }
   if (cascade.objects)
   {
@@ -190,6 +192,12 @@ ReadCascade(const Document & document)
 } // namespace
 
 const char *
+NameOf(Mirroring mirroring)
+{
+  return std::array{ "none", "pairs", "turns" }[static_cast<int>(mirroring)];
+}
+
+const char *
 NameOf(Preset preset)
 {
   return std::array{ "fast", "accurate", "paper", "standard" }[static_cast<int>(preset)];
@@ -228,11 +236,7 @@ Cascade::Inputs(const Classifier & classifier) const
 double
 Cascade::MultiplyAdds() const
 {
-  double total = 0;
-  for (const LearnedCascade & each : learned)
-  {
-    total += stackseg::MultiplyAdds(each.shape);
-  }
+  double total = !learned ? 0 : stackseg::MultiplyAdds(learned->shape) * (mirroring == Mirroring::InPairs ? 2 : 1);
   for (const Classifier & classifier : classifiers)
   {
     for (const Term & term : classifier.terms)

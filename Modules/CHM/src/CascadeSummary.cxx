@@ -3,7 +3,7 @@
 
 #include "stackseg/CascadeSummary.h"
 
-#include "stackseg/Segmenter.h"
+#include "stackseg/CascadeTraining.h"
 
 #include <nlohmann/json.hpp>
 
@@ -72,12 +72,16 @@ Summary(const Cascade & cascade)
     result["held_back_f"] = record->heldBackScore ? Json(*record->heldBackScore) : Json();
     result["held_back_f_is_optimistic"] = record->optimistic;
   }
+  if (cascade.objects && cascade.objects->hasBorders)
+  {
+    result["borders"] = NameOf(cascade.objects->bordersAreContacts ? Borders::Contacts : Borders::Outlines);
+  }
   result["intensity"] = NameOf(cascade.normalisation.intensity);
   result["constant_areas"] = NameOf(cascade.normalisation.constantAreas);
-  if (!cascade.learned.empty())
+  if (cascade.learned)
   {
-    const LearnedShape & shape = cascade.learned[0].shape;
-    result["learned_cascades"] = cascade.learned.size();
+    const LearnedShape & shape = cascade.learned->shape;
+    result["mirroring"] = NameOf(cascade.mirroring);
     result["cell_size"] = shape.cellSize;
     result["learned_features"] = shape.widths;
     result["sections_read"] = shape.sections;

@@ -9,7 +9,6 @@
 #include "GreedyTraining.h"
 #include "HoldingBack.h"
 #include "LearnedTraining.h"
-#include "LearnedWeights.h"
 #include "TrainingNotes.h"
 
 #include <cmath>
@@ -140,11 +139,11 @@ public:
     {
       score = TrainLearned(PartOf(m_Observer.progress, first, 0.98));
     }
+    m_Cascade.training = { m_Options.ChosenPreset(), m_Options.ChosenSymmetry(), m_Survey.strokes, {}, false };
     const std::optional<double> finalScore = Calibrate();
     score = m_Plan.learns ? score : finalScore;
-    m_Cascade.training = {
-      m_Options.ChosenPreset(), m_Options.ChosenSymmetry(), m_Survey.strokes, score, score && !m_Set.heldBackApart
-    };
+    m_Cascade.training->heldBackScore = score;
+    m_Cascade.training->optimistic = score && !m_Set.heldBackApart;
     m_Observer.progress(1);
     return std::move(m_Cascade);
   }
@@ -157,6 +156,11 @@ private:
     const bool evident = HoldsBackManyObjects(m_Set, m_Survey.objectWidth) || m_Options.minimumGain > 0;
     Recipe &   recipe = *m_Plan.greedy;
     recipe.cascade.normalisation = m_Set.normalisation;
+    if (!m_Options.stages && recipe.cascade.classifiers.size() == 1)
+    {
+      m_Observer.notes.Inform(
+        "So many classes get a single greedy classifier. For a cascade, add ", Option("stages", 2), ".");
+    }
     const auto report = [this](const ClassifierReport & each) {
       m_Stages = each.stage;
       m_Observer.report(each);
@@ -193,14 +197,16 @@ private:
     std::optional<LearnedCascade> start;
     if (design.resumes)
     {
-      start = StartFrom(m_Survey.from->learned[0], design.shape);
+      start = StartFrom(*m_Survey.from->learned, design.shape);
     }
     else
     {
       m_Observer.notes.Inform("The learned cascade follows the objects' size, with ",
                               Option("cell-size", design.shape.cellSize),
-                              " and ",
+                              ", ",
                               Option("levels", design.shape.Levels()),
+                              " and ",
+                              Option("mirroring", NameOf(design.mirroring)),
                               ".");
     }
     LearnedTrainer trainer(design, m_Set, start ? &*start : nullptr, m_Options.seed, m_Plan.threads);
@@ -210,21 +216,14 @@ private:
     {
       Cascade alone = m_Survey.Blank();
       alone.normalisation = m_Set.normalisation;
-      alone.learned = { trainer.Result() };
+      alone.learned = trainer.Result();
       const ScoredPixels heldBack = ScoreLabels(alone, m_Set, 0, m_Plan.answering);
       score = heldBack.Score(heldBack.BestFactors());
     }
     m_Observer.report({ m_Stages + 1, 1, true, score, true });
     trainer.Train(1, true, progress);
-    m_Cascade.learned = { trainer.Result() };
-
-    // A mirror image errs in other places. In a volume, which is seen only section by section, that gains 0.005 of F.
-    const bool volume = m_Survey.dimensions == Dimensions::Three;
-    if ((m_Options.ChosenPreset() == Preset::Accurate || volume) && design.symmetry != Symmetry::None)
-    {
-      const bool turns = design.symmetry == Symmetry::All;
-      m_Cascade.learned.push_back(Mirrored(m_Cascade.learned[0], true, turns, turns));
-    }
+    m_Cascade.learned = trainer.Result();
+    m_Cascade.mirroring = design.mirroring;
     m_Cascade.greedyShare = m_Options.ChosenPreset() == Preset::Accurate ? 0.3F : 0.45F;
     return score;
   }

@@ -5,6 +5,8 @@
 
 #include "LayerGraph.h"
 
+#include "stackseg/Error.h"
+
 #include <cmath>
 
 namespace stackseg
@@ -14,6 +16,9 @@ namespace
 /** Objects narrower than this, in pixels, need the smallest cells; those wider than that do with the largest. */
 constexpr double ThinWidth = 8;
 constexpr double WideWidth = 32;
+
+/** In sections. */
+constexpr double BlendedThickness = 12;
 
 /** Multiply-adds for the simplest task. With half as many, membranes lose 0.005 of F. */
 constexpr double BasicWork = 750e9;
@@ -53,6 +58,28 @@ ChooseShape(const TrainingOptions & options, const LabelSurvey & survey)
   return shape;
 }
 
+/** On validation sections of a volume, pairs gained 0.007 of F and turns 0.012. Blending would wear thin objects away.
+ */
+Mirroring
+ChooseMirroring(const TrainingOptions & options, const LabelSurvey & survey)
+{
+  if (options.mirroring == Mirroring::InTurns && survey.dimensions == Dimensions::Two)
+  {
+    throw UsageError(Option("mirroring", "turns"), " blends sections, so it needs ", Option("dimensions", 3), ".");
+  }
+  if (options.mirroring)
+  {
+    return *options.mirroring;
+  }
+  const bool volume = survey.dimensions == Dimensions::Three;
+  if (volume && survey.finestWidth >= BlendedThickness * survey.Blank().sectionStep)
+  {
+    return Mirroring::InTurns;
+  }
+  const bool worthTwice = volume || options.ChosenPreset() == Preset::Accurate;
+  return worthTwice && options.ChosenSymmetry() != Symmetry::None ? Mirroring::InPairs : Mirroring::None;
+}
+
 /** In multiply-adds. */
 double
 WorkFor(Preset preset, const LabelSurvey & survey, const LearnedShape & shape, bool continued)
@@ -86,11 +113,10 @@ DesignLearned(const TrainingOptions & options, const LabelSurvey & survey)
   LearnedShape & shape = design.shape = ChooseShape(options, survey);
 
   // At another voxel size, the earlier features help only if the objects still suit their cells.
-  const bool resumed = design.resumes =
-    survey.from && !survey.from->learned.empty() &&
-    (survey.fromTeaches || survey.from->learned[0].shape.cellSize == shape.cellSize);
+  const bool resumed = design.resumes = survey.from && survey.from->learned &&
+                                        (survey.fromTeaches || survey.from->learned->shape.cellSize == shape.cellSize);
   const bool continued = resumed && survey.fromTeaches;
-  shape = resumed ? survey.from->learned[0].shape : shape;
+  shape = resumed ? survey.from->learned->shape : shape;
   if (resumed && survey.from->dimensions == Dimensions::Two)
   {
     shape.sections = SectionsToRead(survey, shape.cellSize);
@@ -98,6 +124,7 @@ DesignLearned(const TrainingOptions & options, const LabelSurvey & survey)
   shape.channels = survey.shapes[0].channels;
   shape.outputs = OutputsFor(survey.classes.Count());
   design.symmetry = options.ChosenSymmetry();
+  design.mirroring = ChooseMirroring(options, survey);
   design.side = RoundUp(std::clamp(8 * shape.Levels() - 8, 16, 32), Index{ 1 } << (shape.Levels() - 1));
   const double perStep = 3 * MultiplyAdds(shape) * std::pow(shape.cellSize * design.side, 2) * design.batch;
   design.steps = std::max(static_cast<Index>(WorkFor(options.ChosenPreset(), survey, shape, continued) / perStep),

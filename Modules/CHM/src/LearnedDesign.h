@@ -13,6 +13,7 @@ struct LearnedDesign
 {
   LearnedShape shape;
   Symmetry     symmetry = Symmetry::All;
+  Mirroring    mirroring = Mirroring::None;
 
   /** The examples of a step, and the side of each in cells. Each example can have a thread of its own. */
   int   batch = 16;

@@ -58,6 +58,16 @@ public:
   virtual void
   Read(const Box & box, const Plane * planes, Arena & scratch) const = 0;
 };
+
+/** A box that is segmented at once, and what that works with. */
+struct Tile
+{
+  const NormalisedImage & image;
+  Vec3                    imageSize;
+  Box                     box;
+  const ThreadTeam &      team;
+  Arena &                 memory;
+};
 } // namespace stackseg
 
 #endif

@@ -11,6 +11,14 @@ namespace stackseg
 {
 namespace
 {
+/** A background of under this share of the labels is no more than gaps between the objects. */
+constexpr double GapShare = 0.01;
+
+/** With over this share, most of an outline faces the background. Leaving that out of the borders lets training dwell
+ *  on the few contacts, which gained 0.02 of object F on validation images; but there must be some to learn. */
+constexpr double OpenShare = 1.0 / 3;
+constexpr double LeastContactShare = 0.003;
+
 TrainedObjects
 SurveyObjects(const std::vector<TrainingPair> & pairs, const LabelRules & rules)
 {
@@ -27,9 +35,8 @@ SurveyObjects(const std::vector<TrainingPair> & pairs, const LabelRules & rules)
   return survey.Statistics();
 }
 
-/** A background of under a hundredth of the labels is no more than gaps between the objects. */
-ObjectPart
-PartOfBackground(const std::vector<TrainingPair> & pairs, const LabelRules & rules)
+double
+BackgroundShare(const std::vector<TrainingPair> & pairs, const LabelRules & rules)
 {
   LabelCensus census(rules);
   for (const TrainingPair & pair : pairs)
@@ -41,8 +48,24 @@ PartOfBackground(const std::vector<TrainingPair> & pairs, const LabelRules & rul
     throw Error(pairs.size() == 1 ? pairs[0].labels()->Shape().name : "the set of labels",
                 " has no object: no labelled pixel has an id other than 0.");
   }
-  return 100 * (census.Labelled() - census.Counts().at(AnyObject)) > census.Labelled() ? ObjectPart::Background
-                                                                                       : ObjectPart::Border;
+  return 1 - static_cast<double>(census.Counts().at(AnyObject)) / static_cast<double>(census.Labelled());
+}
+
+/** The share of the objects' voxels that lie at another object. */
+double
+ContactShare(const std::vector<TrainingPair> & pairs, BorderRule rule)
+{
+  rule.onlyContacts = true;
+  LabelCensus census({});
+  for (const TrainingPair & pair : pairs)
+  {
+    census.Add(*PartsOfObjects(pair.labels(), rule));
+  }
+  const auto count = [&census](ObjectPart part) {
+    const auto found = census.Counts().find(static_cast<int>(part));
+    return found == census.Counts().end() ? 0.0 : static_cast<double>(found->second);
+  };
+  return count(ObjectPart::Border) / (count(ObjectPart::Border) + count(ObjectPart::Inside));
 }
 
 ObjectPart
@@ -64,14 +87,19 @@ TrainOnParts(std::vector<TrainingPair> pairs,
              const Notifier &          notes,
              const ClassTraining &     train)
 {
-  const ObjectPart background = PartOfBackground(pairs, options.labels);
-  TrainedObjects   objects = SurveyObjects(pairs, options.labels);
-  const auto       isSection = [](const TrainingPair & pair) { return pair.image()->Shape().size[2] == 1; };
+  const double   background = BackgroundShare(pairs, options.labels);
+  TrainedObjects objects = SurveyObjects(pairs, options.labels);
+  const auto     isSection = [](const TrainingPair & pair) { return pair.image()->Shape().size[2] == 1; };
   objects.dimensions =
     objects.dimensions == 3 && std::any_of(pairs.begin(), pairs.end(), isSection) ? 2 : objects.dimensions;
-  const BorderRule rule{ PartAcrossSections(pairs[0].image()->Shape(), objects, options),
-                         background,
-                         options.labels.unlabelled };
+  BorderRule             rule{ PartAcrossSections(pairs[0].image()->Shape(), objects, options),
+                               background > GapShare ? ObjectPart::Background : ObjectPart::Border,
+                               options.labels.unlabelled };
+  const TrainedObjects * earlier = options.from && options.from->objects ? &*options.from->objects : nullptr;
+  objects.bordersAreContacts = rule.onlyContacts =
+    options.borders                  ? *options.borders == Borders::Contacts
+    : earlier && earlier->hasBorders ? earlier->bordersAreContacts
+                                     : background > OpenShare && ContactShare(pairs, rule) > LeastContactShare;
   for (TrainingPair & pair : pairs)
   {
     pair.labels = [rule, ids = pair.labels] { return PartsOfObjects(ids(), rule); };
@@ -83,8 +111,11 @@ TrainOnParts(std::vector<TrainingPair> pairs,
   {
     options.dimensions = options.dimensions.value_or(Dimensions::Sections);
   }
-  notes.Inform("Learning the objects' insides and their borders",
-               rule.acrossSections == ObjectPart::Inside ? " within each section." : ", also those between sections.");
+  notes.Inform("Learning the objects' insides and borders",
+               rule.acrossSections == ObjectPart::Inside ? " within each section" : ", also between sections",
+               ", with ",
+               Option("borders", NameOf(rule.onlyContacts ? Borders::Contacts : Borders::Outlines)),
+               ".");
 
   Cascade    cascade = train(pairs, options);
   const auto has = [&](ObjectPart part) {

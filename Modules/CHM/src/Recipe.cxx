@@ -193,9 +193,13 @@ TrainingOptions::Validate() const
       Option("from"),
       " keeps the model's layout and its grey levels. Leave out the options that set those, or train anew.");
   }
-  if (cellSize && (ChosenPreset() == Preset::Fast || ChosenPreset() == Preset::Paper))
+  if (borders && labels.foregroundKind != ForegroundKind::Objects)
   {
-    throw UsageError(Option("cell-size"),
+    throw UsageError(Option("borders"), " goes with ", Option("foreground", "objects"), ".");
+  }
+  if ((cellSize || mirroring) && !from && (ChosenPreset() == Preset::Fast || ChosenPreset() == Preset::Paper))
+  {
+    throw UsageError(Option(cellSize ? "cell-size" : "mirroring"),
                      " is for a learned cascade, which ",
                      Option("preset", NameOf(ChosenPreset())),
                      " has not. Leave it out.");

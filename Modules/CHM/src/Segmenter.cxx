@@ -4,6 +4,7 @@
 #include "stackseg/Segmenter.h"
 
 #include "Calibration.h"
+#include "Pieces.h"
 #include "UnlikeSections.h"
 #include "Tiling.h"
 
@@ -74,36 +75,38 @@ struct Segmenter::State
     }
   }
 
-  /** All of a section that is unlike the training images is uncertain, whatever the cascade makes of it. */
   void
-  Write(const NormalisedImage & image,
-        const Box &             block,
-        const Plane *           answers,
-        const ClassOutputs &    outputs,
-        Arena &                 arena) const
+  Write(const Tile & tile, const Progress & progress, const ClassOutputs & outputs) const
   {
-    const Index        width = block.Size(0);
-    const PixelState * states = nullptr;
-    float * const      doubts = arena.Take(width);
-    ForEachRow(block, [&](Index y, Index z) {
-      states = y == block.lo[1] ? image.States(block.Section(z), arena) : states ? states + width : nullptr;
-      std::array<float *, MaxClasses> rows;
-      for (int output = 0; output < OutputsFor(cascade.classes.Count()); ++output)
-      {
-        rows[output] = answers[output].At(block.lo[0], y, z);
-      }
-      ApplyOddsFactors(cascade.oddsFactors, rows.data(), width);
-      const Vec3 start{ block.lo[0], y, z };
-      WriteClassRow(
-        { start, width, rows.data(), states, cascade.normalisation.backgroundClass }, cascade.classes, outputs);
-      if (outputs.uncertainty.data && unlike.Has(z))
-      {
-        for (Index x = 0; x < width; ++x)
+    const Arena::Scope   scope(tile.memory);
+    const std::uint8_t * tileDoubts = outputs.uncertainty.data ? tileSegmenter.Doubts(tile) : nullptr;
+    const PixelBuffer    doubtBytes{ const_cast<std::uint8_t *>(tileDoubts), ScalarType::UInt8, 1, tile.box };
+    tileSegmenter.Answer(tile, progress, [&](const Box & block, const Plane * answers, Arena & arena) {
+      const Index        width = block.Size(0);
+      const PixelState * states = nullptr;
+      float * const      doubts = arena.Take(width);
+      ForEachRow(block, [&](Index y, Index z) {
+        const Vec3 start{ block.lo[0], y, z };
+        states = y == block.lo[1] ? tile.image.States(block.Section(z), arena) : states ? states + width : nullptr;
+        const auto rows =
+          CalibratedRows(cascade.oddsFactors, answers, OutputsFor(cascade.classes.Count()), start, width);
+        ClassRow row{ start, width, rows.data(), states, cascade.normalisation.backgroundClass };
+        if (outputs.uncertainty.data && unlike.Has(z)) // Whatever the cascade makes of such a section.
         {
-          doubts[x] = states && states[x] == PixelState::Masked ? 0 : 1;
+          row.doubts = doubts;
+          std::fill_n(doubts, width, 1.0F);
         }
-        WriteFractionRow(doubts, start, width, 0, outputs.uncertainty);
-      }
+        else if (tileDoubts != nullptr)
+        {
+          row.doubts = doubts;
+          ReadRow(doubtBytes, start, width, 0, doubts);
+          for (Index x = 0; x < width; ++x)
+          {
+            doubts[x] = states && states[x] != PixelState::Ordinary ? 0 : doubts[x] / 255;
+          }
+        }
+        WriteClassRow(row, cascade.classes, outputs);
+      });
     });
   }
 
@@ -251,15 +254,9 @@ Segmenter::Segment(const PixelBuffer &  pixels,
       const Box & tile = tiles[first + i];
       const auto  image = NormalisedImage::Over(raw, state.tileSegmenter.ReadBox(state.shape.size, tile), team);
       state.maps[thread].Reserve(layout.bytes);
-      state.tileSegmenter.Answer(*image,
-                                 state.shape.size,
-                                 tile,
-                                 team,
-                                 state.maps[thread],
-                                 end - first == 1 ? part : PartOf({}, 0, 1),
-                                 [&](const Box & block, const Plane * answers, Arena & scratch) {
-                                   state.Write(*image, block, answers, outputs, scratch);
-                                 });
+      state.Write({ *image, state.shape.size, tile, team, state.maps[thread] },
+                  end - first == 1 ? part : PartOf({}, 0, 1),
+                  outputs);
     };
     everyone.Share(end - first, segment);
     part(1);
@@ -279,30 +276,35 @@ Segmenter::Stream(PixelSource &       image,
   {
     throw TooLittleMemory(least);
   }
-  const Tiling::PixelBytes  bytes = m_State->BytesPerPixel(types, mask);
-  const Vec3                size = m_State->tiling.ChoosePiece(region.Size(), bytes, resources);
-  const Resources           working{ resources.threads, resources.memory - m_State->tiling.PieceBytes(size, bytes) };
-  std::array<PixelStore, 3> stores;
-  double                    done = 0;
-  for (const Box & piece : Split(region, size))
-  {
-    const auto buffer = [&](int store, const std::optional<ScalarType> & type, int channels) {
-      return type ? stores[store].Shape(*type, channels, piece) : PixelBuffer();
+  const Tiling::PixelBytes bytes = m_State->BytesPerPixel(types, mask);
+  const Vec3               size = m_State->tiling.ChoosePiece(region.Size(), bytes, resources);
+  const std::vector<Box>   boxes = Split(region, size);
+  const Index              pieceBytes = m_State->tiling.PieceBytes(size, bytes);
+
+  // Meanwhile the piece before is written and the next one read, if two more pieces cost the maps little.
+  const Index spare = resources.memory - LeastMemory(region, types, mask);
+  const bool  overlaps =
+    m_State->options.usesFiles && resources.threads > 1 && boxes.size() > 1 && 6 * pieceBytes < spare;
+  const Resources working{ resources.threads, resources.memory - (overlaps ? 3 : 1) * pieceBytes };
+
+  const auto planReading = [&](Piece & piece, const Box & box) -> std::function<void()> {
+    return [&, units = UnitsToMeasure(box), input = InputBox(box)] {
+      piece.statistics.clear();
+      for (const Box & unit : units)
+      {
+        piece.statistics[unit.lo[2]] = MeasureUnit(m_State->cascade, image, mask, unit);
+      }
+      piece.Fetch(image, mask, input, overlaps);
     };
-    const ClassOutputs outputs{ buffer(0, types.probability, ProbabilityChannels(m_State->cascade.classes)),
-                                buffer(1, types.labels, 1),
-                                buffer(2, types.uncertainty, 1) };
-    const double       before = std::exchange(done, done + static_cast<double>(piece.Count()) / region.Count());
-    const Box          input = InputBox(piece);
-    Measure(image, mask, piece);
-    Segment(image.Fetch(input),
-            mask ? mask->Fetch(input) : PixelBuffer(),
-            piece,
-            outputs,
-            working,
-            PartOf(progress, before, std::min(done, 1.0)));
-    sink(outputs, piece);
-  }
+  };
+  double     done = 0;
+  const auto compute = [&](Piece & piece) {
+    m_State->statistics.merge(piece.statistics);
+    const double before = std::exchange(done, done + static_cast<double>(piece.box.Count()) / region.Count());
+    piece.outputs = piece.outputStore.Shape(types, m_State->cascade.classes, piece.box);
+    Segment(piece.pixels, piece.mask, piece.box, piece.outputs, working, PartOf(progress, before, std::min(done, 1.0)));
+  };
+  RunPieces(boxes, overlaps, { planReading, compute, [&](const Piece & piece) { sink(piece.outputs, piece.box); } });
   ReportUnlikeSections();
 }
 

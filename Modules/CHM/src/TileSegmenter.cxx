@@ -11,136 +11,84 @@ TileSegmenter::TileSegmenter(const Cascade & model)
   : cascade(model)
   , m_Greedy(model)
 {
-  m_Learned.reserve(model.learned.size());
-  for (const LearnedCascade & learned : model.learned)
+  if (model.learned)
   {
-    m_Learned.emplace_back(learned);
+    m_Learned.emplace(model);
   }
-}
-
-std::pair<Box, Index>
-TileSegmenter::LearnedNeeds(const Vec3 & imageSize, const Box & tile) const
-{
-  Box   read;
-  Index bytes = 0;
-  for (const LearnedRun & run : m_Learned)
-  {
-    const LearnedPlan plan = run.Plan(imageSize, tile.Section(tile.lo[2]));
-    read = Enclose(read, plan.image.With(2, plan.image.lo[2], plan.image.hi[2] + tile.Size(2) - 1));
-    bytes = std::max(bytes, plan.Bytes());
-  }
-  return { read, bytes };
 }
 
 Box
 TileSegmenter::ReadBox(const Vec3 & imageSize, const Box & box) const
 {
-  const Box read = Enclose(CascadePlan(m_Greedy, imageSize, box).Inside({}), LearnedNeeds(imageSize, box).first);
+  const Box learned = m_Learned ? m_Learned->ReadBox(imageSize, box) : Box();
+  const Box read = Enclose(CascadePlan(m_Greedy, imageSize, box).Inside({}), learned);
   return Intersect(Enclose(box, read), Box::OfSize(imageSize));
 }
 
 Index
 TileSegmenter::Bytes(const Vec3 & imageSize, const Box & tile, int threads) const
 {
-  constexpr Index Slack = 4096;
-  const auto [read, maps] = LearnedNeeds(imageSize, tile);
-  const Index learned =
-    ByteImage::Bytes(imageSize, cascade.channels, read) + std::min<Index>(threads, tile.Size(2)) * maps + Slack;
-  const Index totals = Members() > 1 ? OutputsFor(cascade.classes.Count()) * Arena::PlaneBytes(tile) : 0;
-  return totals + std::max(learned, CascadePlan(m_Greedy, imageSize, tile).Bytes());
+  const Index greedy = CascadePlan(m_Greedy, imageSize, tile).Bytes();
+  if (!m_Learned)
+  {
+    return greedy;
+  }
+  const Index doubts = tile.Count() + 4 * MaxLanes * Index{ sizeof(float) };
+  const Index totals = cascade.classifiers.empty() ? 0 : OutputsFor(cascade.classes.Count()) * Arena::PlaneBytes(tile);
+  return doubts + totals + std::max(m_Learned->Bytes(imageSize, tile, threads), greedy);
 }
 
 Index
 TileSegmenter::ScratchBytes() const
 {
-  Index bytes = m_Greedy.ScratchBytes();
-  for (const LearnedRun & run : m_Learned)
-  {
-    bytes = std::max(bytes, run.ScratchBytes());
-  }
-  return bytes;
+  return std::max(m_Greedy.ScratchBytes(), m_Learned ? m_Learned->ScratchBytes() : 0);
 }
 
 /** Algorithm 2. The classifiers stand in its order: the first, then each stage's bottom-up ones and its top-down one.
  */
 void
-TileSegmenter::AnswerGreedily(const NormalisedImage & image,
-                              const Vec3 &            imageSize,
-                              const Box &             tile,
-                              const ThreadTeam &      team,
-                              Arena &                 memory,
-                              const Progress &        progress,
-                              const BlockVisitor &    see) const
+TileSegmenter::AnswerGreedily(const Tile & tile, const Progress & progress, const BlockVisitor & see) const
 {
-  const Arena::Scope scope(memory);
-  CascadeRun         run(m_Greedy, imageSize, tile, memory);
-  run.LoadImage([&](const Box & block, const Plane * planes, Arena & scratch) { image.Read(block, planes, scratch); },
-                team);
+  const Arena::Scope scope(tile.memory);
+  CascadeRun         run(m_Greedy, tile.imageSize, tile.box, tile.memory);
+  run.LoadImage(
+    [&](const Box & block, const Plane * planes, Arena & scratch) { tile.image.Read(block, planes, scratch); },
+    tile.team);
   for (int classifier = 0; classifier < m_Greedy.Last(); ++classifier)
   {
-    run.Classify(classifier, nullptr, team);
+    run.Classify(classifier, nullptr, tile.team);
     progress((classifier + 1.0) / (m_Greedy.Last() + 1));
   }
-  run.Classify(m_Greedy.Last(), see, team);
+  run.Classify(m_Greedy.Last(), see, tile.team);
 }
 
 void
-TileSegmenter::Answer(const NormalisedImage & image,
-                      const Vec3 &            imageSize,
-                      const Box &             tile,
-                      const ThreadTeam &      team,
-                      Arena &                 memory,
-                      const Progress &        progress,
-                      const BlockVisitor &    see) const
+TileSegmenter::Answer(const Tile & tile, const Progress & progress, const BlockVisitor & see) const
 {
-  const Arena::Scope scope(memory);
-  std::vector<Plane> totals(Members() > 1 ? OutputsFor(cascade.classes.Count()) : 0);
-  std::generate(totals.begin(), totals.end(), [&] { return memory.TakePlane(tile); });
-  const auto visitor = [&](std::size_t member, float share) -> BlockVisitor {
-    if (totals.empty())
-    {
-      return see;
-    }
-    return [&, member, share](const Box & block, const Plane * answers, Arena & scratch) {
+  if (!m_Learned || cascade.classifiers.empty())
+  {
+    return m_Learned ? m_Learned->Answer(tile, see) : AnswerGreedily(tile, progress, see);
+  }
+  const Arena::Scope scope(tile.memory);
+  std::vector<Plane> totals(OutputsFor(cascade.classes.Count()));
+  std::generate(totals.begin(), totals.end(), [&] { return tile.memory.TakePlane(tile.box); });
+  const auto adding = [&](bool isLast) {
+    const float share = isLast ? cascade.greedyShare : 1 - cascade.greedyShare;
+    return [&, isLast, share](const Box & block, const Plane * answers, Arena & scratch) {
       for (std::size_t output = 0; output < totals.size(); ++output)
       {
         ForEachRow(block, [&](Index y, Index z) {
           const float * row = answers[output].At(block.lo[0], y, z);
           float *       total = totals[output].At(block.lo[0], y, z);
           std::transform(row, row + block.Size(0), total, total, [=](float answer, float sum) {
-            return (member > 0 ? sum : 0) + share * answer;
+            return (isLast ? sum : 0) + share * answer;
           });
         });
       }
-      if (member + 1 == Members())
-      {
-        see(block, totals.data(), scratch);
-      }
+      isLast ? see(block, totals.data(), scratch) : void();
     };
   };
-
-  const float greedyShare = cascade.classifiers.empty() ? 0 : cascade.greedyShare;
-  if (!m_Learned.empty())
-  {
-    const Arena::Scope          learnedScope(memory);
-    const std::pair<Box, Index> needs = LearnedNeeds(imageSize, tile);
-    const ByteImage             bytes(image, imageSize, cascade.channels, needs.first, team, memory);
-    std::uint8_t * const maps = memory.Take<std::uint8_t>(std::min<Index>(team.count, tile.Size(2)) * needs.second);
-    team.Share(tile.Size(2), [&](Index section, const ThreadTeam & some, int first) {
-      for (std::size_t i = 0; i < m_Learned.size(); ++i)
-      {
-        m_Learned[i].Answer(bytes,
-                            imageSize,
-                            tile.Section(tile.lo[2] + section),
-                            maps + first * needs.second,
-                            some,
-                            visitor(i, (1 - greedyShare) / static_cast<float>(m_Learned.size())));
-      }
-    });
-  }
-  if (!cascade.classifiers.empty())
-  {
-    AnswerGreedily(image, imageSize, tile, team, memory, progress, visitor(m_Learned.size(), greedyShare));
-  }
+  m_Learned->Answer(tile, adding(false));
+  AnswerGreedily(tile, progress, adding(true));
 }
 } // namespace stackseg

@@ -5,7 +5,7 @@
 #define stackseg_TileSegmenter_h
 
 #include "CascadePlan.h"
-#include "LearnedRun.h"
+#include "MirrorImages.h"
 
 namespace stackseg
 {
@@ -19,7 +19,7 @@ public:
   Box
   ReadBox(const Vec3 & imageSize, const Box & box) const;
 
-  /** What Answer() takes from its memory. */
+  /** What Doubts() and Answer() take from the tile's memory. */
   Index
   Bytes(const Vec3 & imageSize, const Box & tile, int threads) const;
 
@@ -36,38 +36,23 @@ public:
 
   /** Shows each block of the probabilities to `see`. */
   void
-  Answer(const NormalisedImage & image,
-         const Vec3 &            imageSize,
-         const Box &             tile,
-         const ThreadTeam &      team,
-         Arena &                 memory,
-         const Progress &        progress,
-         const BlockVisitor &    see) const;
+  Answer(const Tile & tile, const Progress & progress, const BlockVisitor & see) const;
+
+  /** As MirrorImages::Doubts(); null without a learned cascade. */
+  const std::uint8_t *
+  Doubts(const Tile & tile) const
+  {
+    return m_Learned ? m_Learned->Doubts(tile) : nullptr;
+  }
 
   const Cascade & cascade;
 
 private:
-  /** The pixels that the learned cascades read, partly beyond the image; and the most that a section's maps take. */
-  std::pair<Box, Index>
-  LearnedNeeds(const Vec3 & imageSize, const Box & tile) const;
-
-  std::size_t
-  Members() const
-  {
-    return m_Learned.size() + !cascade.classifiers.empty();
-  }
-
   void
-  AnswerGreedily(const NormalisedImage & image,
-                 const Vec3 &            imageSize,
-                 const Box &             tile,
-                 const ThreadTeam &      team,
-                 Arena &                 memory,
-                 const Progress &        progress,
-                 const BlockVisitor &    see) const;
+  AnswerGreedily(const Tile & tile, const Progress & progress, const BlockVisitor & see) const;
 
-  ClassifierInputs        m_Greedy;
-  std::vector<LearnedRun> m_Learned;
+  ClassifierInputs            m_Greedy;
+  std::optional<MirrorImages> m_Learned;
 };
 } // namespace stackseg
 

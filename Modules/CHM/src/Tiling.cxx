@@ -45,9 +45,9 @@ Halo(const TileSegmenter & segmenter, bool normalised)
   {
     cell = std::max(cell, Index{ 1 } << classifier.terms.back().map.level);
   }
-  for (const LearnedCascade & learned : segmenter.cascade.learned)
+  if (const auto & learned = segmenter.cascade.learned)
   {
-    cell = std::max(cell, learned.shape.CoarsestCell());
+    cell = std::max(cell, learned->shape.CoarsestCell());
   }
   Vec3 halo{};
   for (Index at = Far; at < Far + cell; ++at) // Each place within the cells.
@@ -136,9 +136,8 @@ Tiling::ChooseTiles(const Vec3 & size, const Resources & resources) const
 
   // A learned cascade reaches all the planes that it reads by offsets of 32 bits.
   const Cascade & cascade = m_Segmenter.cascade;
-  const Index     planes =
-    cascade.learned.empty() ? 0 : cascade.channels * (flat ? 1 : 2 * LearnedShape::MaxSectionDistance + 1);
-  const auto tooWide = [&] {
+  const Index planes = !cascade.learned ? 0 : cascade.channels * (flat ? 1 : 2 * LearnedShape::MaxSectionDistance + 1);
+  const auto  tooWide = [&] {
     return planes * (tiles.size[0] + 2 * m_Halo[0]) * (tiles.size[1] + 2 * m_Halo[1]) > INT32_MAX;
   };
   for (tiles.bytes = MapBytes(tiles.size, tiles.threads);

@@ -170,6 +170,8 @@ CHMTrainer::PrintSelf(std::ostream & os, Indent indent) const
   print("Features", m_Options.features);
   print("Symmetry", m_Options.symmetry, stackseg::SymmetryNames());
   print("CellSize", m_Options.cellSize);
+  print("Mirroring", m_Options.mirroring, stackseg::MirroringNames());
+  print("Borders", m_Options.borders, stackseg::BordersNames());
   print("Intensity", m_Options.intensity, stackseg::IntensityNames());
   print("ConstantAreas", m_Options.constantAreas, stackseg::ConstantAreasNames());
   print("LabelKind", m_Options.labelKind, stackseg::LabelKindNames());

@@ -28,6 +28,8 @@ SpellAsSetter(const OptionMention & option)
     { "unlabelled", "SetUnlabelledValue" },
     { "ignore-spacing", "SetIgnoreSpacing" },
     { "preset", "SetPreset" },
+    { "borders", "SetBorders" },
+    { "mirroring", "SetMirroring" },
     { "cell-size", "SetCellSize" },
     { "constant-areas", "SetConstantAreas" },
     { "from", "SetInitialModel" },

@@ -11,9 +11,9 @@ std::string
 TrainedObjects::ToJson() const
 {
   return nlohmann::json{
-    { "borders", hasBorders },     { "background", hasBackground }, { "section_borders", hasSectionBorders },
-    { "dimensions", dimensions },  { "small_size", smallSize },     { "radius", radius },
-    { "voxel_size_nm", voxelSize }
+    { "borders", hasBorders },      { "background", hasBackground },   { "section_borders", hasSectionBorders },
+    { "dimensions", dimensions },   { "small_size", smallSize },       { "radius", radius },
+    { "voxel_size_nm", voxelSize }, { "contacts", bordersAreContacts }
   }.dump();
 }
 
@@ -30,7 +30,7 @@ TrainedObjects::FromJson(const std::string & text)
     const TrainedObjects objects{ fields.at("borders"),         fields.at("background"),
                                   fields.at("section_borders"), fields.at("dimensions") == 3 ? 3 : 2,
                                   fields.at("small_size"),      fields.at("radius"),
-                                  fields.at("voxel_size_nm") };
+                                  fields.at("voxel_size_nm"),   fields.at("contacts") };
     const auto           isSensible = [](double value) { return value >= 0 && value < 1e15; };
     if (isSensible(objects.smallSize) && isSensible(objects.radius) &&
         std::all_of(objects.voxelSize.begin(), objects.voxelSize.end(), isSensible))

@@ -22,7 +22,7 @@ public:
     AddInputOptions(table, m_Paths.input);
     output("probability", OptionType::OutputImage, "Write the foreground's probability, or each class's");
     output("labels", OptionType::OutputLabels, "Write the likeliest class; a foreground is 255");
-    output("uncertainty", OptionType::OutputImage, "Write how close the two likeliest classes are: label there next");
+    output("uncertainty", OptionType::OutputImage, "Write where the model is unsure: label there next");
     AddMapTypeOption(table, m_Settings);
     AddRegionOption(table, m_Region);
     AddPredictionOptions(table, m_Settings);

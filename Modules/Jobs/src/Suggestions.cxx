@@ -91,6 +91,31 @@ ClearLabelled(const PixelBuffer & uncertainty, PixelSource & labels, const std::
   });
 }
 
+/** A row of the least uncertainty within two pixels along each axis. Outlines are uncertain even where they are right,
+ *  and this leaves little of them. */
+std::vector<std::uint8_t>
+ErodedRow(const PixelBuffer & uncertainty, const Box & section, Index y)
+{
+  constexpr Index Radius = 2;
+  const Index     width = section.Size(0);
+  const auto      rowAt = [&](Index row) {
+    const Index inside = std::clamp(row, section.lo[1], section.hi[1] - 1);
+    return static_cast<const std::uint8_t *>(uncertainty.At(section.lo[0], inside, section.lo[2]));
+  };
+  const auto                lesser = [](std::uint8_t a, std::uint8_t b) { return std::min(a, b); };
+  std::vector<std::uint8_t> padded(width + 2 * Radius, UINT8_MAX);
+  std::vector<std::uint8_t> least(width, UINT8_MAX);
+  for (Index row = y - Radius; row <= y + Radius; ++row)
+  {
+    std::transform(rowAt(row), rowAt(row) + width, &padded[Radius], &padded[Radius], lesser);
+  }
+  for (Index shift = 0; shift <= 2 * Radius; ++shift)
+  {
+    std::transform(least.begin(), least.end(), &padded[shift], least.begin(), lesser);
+  }
+  return least;
+}
+
 /** Every box that is tried in one section of a tile, with its mean uncertainty. */
 std::vector<Suggestion>
 ScoreBoxes(const PixelBuffer & uncertainty, const Box & section, Index size)
@@ -102,9 +127,8 @@ ScoreBoxes(const PixelBuffer & uncertainty, const Box & section, Index size)
   const auto                 sum = [&](Index x, Index y) -> std::uint64_t & { return sums[y * (width + 1) + x]; };
   for (Index y = 0; y < height; ++y)
   {
-    const auto * row =
-      static_cast<const std::uint8_t *>(uncertainty.At(section.lo[0], section.lo[1] + y, section.lo[2]));
-    std::uint64_t inRow = 0;
+    const std::vector<std::uint8_t> row = ErodedRow(uncertainty, section, section.lo[1] + y);
+    std::uint64_t                   inRow = 0;
     for (Index x = 0; x < width; ++x)
     {
       inRow += row[x];

@@ -90,6 +90,18 @@ public:
       .Default("all; mirror suits upright photographs");
     table.Add("levels", m_Training.levels, "Levels of the pyramid, from 1 to 8; each doubles how far context reaches");
     table.Add("cell-size", m_Training.cellSize, "Pixels across a learned cascade's finest cells: 2, 4 or 8");
+    table
+      .AddEnum<Mirroring>("mirroring",
+                          m_Training.mirroring,
+                          MirroringNames(),
+                          "Average a learned cascade with a mirror image, or let those take turns by section")
+      .Default("turns for thick objects in a volume, pairs for thin ones and for accurate, else none");
+    table
+      .AddEnum<Borders>("borders",
+                        m_Training.borders,
+                        BordersNames(),
+                        "Of objects with ids, learn whole outlines, or only where two touch")
+      .Default("contacts for objects in open background, if some touch");
     table.Add("seed", m_Training.seed, "The same seed gives the same model");
     table.BeginGroup("The greedy cascade of fast, accurate and paper");
     table.Add("stages", m_Training.stages, "Stages of the cascade, from 0 (one classifier) to 8");
@@ -159,7 +171,7 @@ private:
       NameClasses(cascade, labelled.segments);
     }
     file = cascade.Encode();
-    context.result["classifiers_kept"] = cascade.classifiers.size() + !cascade.learned.empty();
+    context.result["classifiers_kept"] = cascade.classifiers.size() + cascade.learned.has_value();
     context.result["held_back_f"] = cascade.training->heldBackScore ? Json(*cascade.training->heldBackScore) : Json();
     context.result["dimensions"] = NameOf(cascade.dimensions);
     context.summary = Text("Wrote ", m_Model.string(), ".");

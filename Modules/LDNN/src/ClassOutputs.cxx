@@ -67,7 +67,8 @@ WriteDecisions(const ClassRow & row, const Classes & classes, Index first, Index
   {
     for (Index i = 0; i < count; ++i)
     {
-      values[i] = best[i] > 0 ? 1 - (best[i] - second[i]) : 0;
+      const float least = row.doubts ? std::min(row.doubts[first + i], 1.0F) : 0;
+      values[i] = best[i] > 0 ? std::max(1 - (best[i] - second[i]), least) : 0;
     }
     WriteFractionRow(values.data(), start, count, 0, outputs.uncertainty);
   }
@@ -78,6 +79,17 @@ int
 ProbabilityChannels(const Classes & classes)
 {
   return classes.foreground ? 1 : classes.Count();
+}
+
+ClassOutputs
+ClassOutputStore::Shape(const OutputTypes & types, const Classes & classes, const Box & box)
+{
+  const auto buffer = [&](int store, const std::optional<ScalarType> & type, int channels) {
+    return type ? m_Stores[store].Shape(*type, channels, box) : PixelBuffer();
+  };
+  return { buffer(0, types.probability, ProbabilityChannels(classes)),
+           buffer(1, types.labels, 1),
+           buffer(2, types.uncertainty, 1) };
 }
 
 void

@@ -80,7 +80,7 @@ FindCells(PixelSource & probability, PixelSource * mask, const CellOptions & opt
   rule.channel = ChannelFor(options);
   rule.grid = { isVolume ? 3 : 2, steps };
   rule.reach = isVolume ? 16 : 64;
-  rule.reliefSmoothing = options.smoothing != 0 ? options.smoothing : isVolume ? 1 : 2;
+  rule.reliefSmoothing = options.smoothing != 0 ? options.smoothing : !isVolume ? 2 : steps[2] > 2.002 ? 1.5 : 1;
   const double threshold =
     options.threshold + (rule.channel.parts > 2 ? RiseWithSectionBorders * (1 - options.threshold) : 0);
   RequireSensible(options, shape, options.threshold, options.minSize);

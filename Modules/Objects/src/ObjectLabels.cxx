@@ -76,6 +76,34 @@ GoOnAcrossSections(const ObjectMap & objects)
   return 4 * goingOn > std::accumulate(sizes.begin(), sizes.end(), Index{ 0 });
 }
 
+/** The voxels whose ids decide whether one is a border: a stretch of each of some rows. */
+struct NeighbourRow
+{
+  Index      down;
+  Index      deep;
+  Index      reach; // Along the row.
+  ObjectPart part;
+};
+
+/** Those within the section come last, since their part prevails. */
+std::vector<NeighbourRow>
+NeighbourRows(const BorderRule & rule)
+{
+  const Index radius = rule.onlyContacts ? 2 : 1;
+  const Index depth =
+    rule.acrossSections == ObjectPart::Border ? radius : rule.acrossSections == ObjectPart::SectionBorder;
+  std::vector<NeighbourRow> rows;
+  for (Index deep = 1; deep <= depth; ++deep)
+  {
+    rows.insert(rows.end(), { { 0, -deep, 0, rule.acrossSections }, { 0, deep, 0, rule.acrossSections } });
+  }
+  for (Index down = -radius; down <= radius; ++down)
+  {
+    rows.push_back({ down, 0, radius - std::abs(down), ObjectPart::Border });
+  }
+  return rows;
+}
+
 class PartSource : public PixelSource
 {
 public:
@@ -97,51 +125,55 @@ public:
   PixelBuffer
   Fetch(const Box & box) override
   {
-    const Index       depth = m_Rule.acrossSections != ObjectPart::Inside ? 1 : 0;
-    const Box         around = Intersect(Grow(box, { 1, 1, depth }), Box::OfSize(m_Shape.size));
-    const PixelBuffer ids = m_Ids->Fetch(around);
-    const PixelBuffer parts = m_Store.Shape(m_Shape.type, 1, box);
+    const std::vector<NeighbourRow> neighbours = NeighbourRows(m_Rule);
+    const Index                     radius = neighbours.back().down;
+    const Index                     depth = m_Rule.acrossSections != ObjectPart::Inside ? radius : 0;
+    const Box                       around = Intersect(Grow(box, { radius, radius, depth }), Box::OfSize(m_Shape.size));
+    const PixelBuffer               ids = m_Ids->Fetch(around);
+    const PixelBuffer               parts = m_Store.Shape(m_Shape.type, 1, box);
 
-    // A row and its four neighbours, each with a voxel more at both ends. The image's edge repeats, and is no border.
-    const Index                              width = box.Size(0);
-    std::array<std::vector<std::int64_t>, 5> rows;
-    const auto                               read = [&](std::vector<std::int64_t> & row, Index y, Index z) {
-      row.resize(width + 2);
-      const Index first = around.lo[0] - box.lo[0] + 1;
-      const Vec3  start{ around.lo[0],
-                         std::clamp(y, around.lo[1], around.hi[1] - 1),
-                         std::clamp(z, around.lo[2], around.hi[2] - 1) };
-      ReadLabelRow(ids, start, around.Size(0), &row[first]);
-      row.front() = row[first];
-      row.back() = row[first + around.Size(0) - 1];
+    // With more voxels at both ends. The image's edge repeats, and is no border.
+    const Index width = box.Size(0);
+    const auto  read = [&](std::vector<std::int64_t> & row, Index y, Index z) {
+      row.resize(width + 2 * radius);
+      const auto first = row.begin() + around.lo[0] - box.lo[0] + radius;
+      const auto end = first + around.Size(0);
+      const Vec3 start{ around.lo[0],
+                        std::clamp(y, around.lo[1], around.hi[1] - 1),
+                        std::clamp(z, around.lo[2], around.hi[2] - 1) };
+      ReadLabelRow(ids, start, around.Size(0), &*first);
+      std::fill(row.begin(), first, *first);
+      std::fill(end, row.end(), end[-1]);
       if (m_Rule.unlabelled)
       {
         std::replace(row.begin(), row.end(), *m_Rule.unlabelled, std::int64_t{ NoLabel });
       }
+      return &row[radius];
     };
+    const std::int64_t        harmless = m_Rule.onlyContacts ? 0 : NoLabel;
+    std::vector<std::int64_t> ownRow;
+    std::vector<std::int64_t> otherRow;
     ForEachRow(box, [&](Index y, Index z) {
-      std::rotate(rows.begin(), rows.begin() + 1, rows.begin() + 3);
-      for (Index i = y == box.lo[1] ? 0 : 2; i < 3; ++i)
+      auto * const         out = static_cast<std::int32_t *>(parts.At(box.lo[0], y, z));
+      const std::int64_t * own = read(ownRow, y, z);
+      std::fill_n(out, width, static_cast<std::int32_t>(ObjectPart::Inside));
+      for (const auto & [down, deep, reach, part] : neighbours)
       {
-        read(rows[i], y + i - 1, z);
+        const std::int64_t * row = down == 0 && deep == 0 ? own : read(otherRow, y + down, z + deep);
+        for (const std::int64_t * other = row - reach; other <= row + reach; ++other)
+        {
+          for (Index x = 0; x < width; ++x)
+          {
+            if (other[x] != own[x] && other[x] != NoLabel && other[x] != harmless)
+            {
+              out[x] = static_cast<std::int32_t>(part);
+            }
+          }
+        }
       }
-      for (Index i = 0; i < 2 * depth; ++i)
+      for (Index x = 0; x < width; ++x)
       {
-        read(rows[3 + i], y, z + 2 * i - 1);
-      }
-      auto * const out = static_cast<std::int32_t *>(parts.At(box.lo[0], y, z));
-      for (Index x = 1; x <= width; ++x)
-      {
-        const std::int64_t id = rows[1][x];
-        const auto         differs = [id](std::int64_t other) { return other != id && other != NoLabel; };
-        const bool         inSection =
-          differs(rows[1][x - 1]) || differs(rows[1][x + 1]) || differs(rows[0][x]) || differs(rows[2][x]);
-        const bool       across = depth > 0 && (differs(rows[3][x]) || differs(rows[4][x]));
-        const ObjectPart part = id == 0     ? m_Rule.background
-                                : inSection ? ObjectPart::Border
-                                : across    ? m_Rule.acrossSections
-                                            : ObjectPart::Inside;
-        out[x - 1] = id == NoLabel ? NoLabel : static_cast<std::int32_t>(part);
+        out[x] = own[x] == NoLabel ? NoLabel : own[x] == 0 ? static_cast<std::int32_t>(m_Rule.background) : out[x];
       }
     });
     return parts;

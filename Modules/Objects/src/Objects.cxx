@@ -25,6 +25,7 @@ constexpr double MostSmoothing = 32;
 /** The strength from which a border parts two objects: the probability of a learnt border, or else a neck's narrowing.
  */
 constexpr float LearntBorder = 0.43F;
+constexpr float LearntContact = 0.7F;
 constexpr float Narrowing = 0.05F;
 
 /** A speck has under this share of the size of the small training objects. */
@@ -131,7 +132,7 @@ DropSpecks(ImageRegions & found, int dimensions, std::optional<Index> minSize, c
 }
 
 JoinRule
-ChooseJoining(const TerrainRule & rule, double radius, std::optional<Index> minSize)
+ChooseJoining(const TerrainRule & rule, double radius, std::optional<Index> minSize, bool ofContacts)
 {
   if (!rule.splits)
   {
@@ -139,7 +140,9 @@ ChooseJoining(const TerrainRule & rule, double radius, std::optional<Index> minS
   }
   const float  voxel = VoxelVolume(rule.grid);
   const double sliver = std::pow(std::min(radius, rule.reach) / 2, rule.grid.dimensions) / voxel;
-  return { rule.channel.HasBorders() ? LearntBorder : Narrowing,
+  return { !rule.channel.HasBorders() ? Narrowing
+           : ofContacts               ? LearntContact
+                                      : LearntBorder,
            minSize.value_or(static_cast<Index>(sliver)),
            1,
            false,
@@ -175,7 +178,10 @@ FindWith(const ProbabilityChannel & channel,
   {
     minSize = trained;
   }
-  const JoinRule joining = ChooseJoining(rule, radius, rule.grid.dimensions == dimensions ? minSize : std::nullopt);
+  const JoinRule joining = ChooseJoining(rule,
+                                         radius,
+                                         rule.grid.dimensions == dimensions ? minSize : std::nullopt,
+                                         options.trained && options.trained->bordersAreContacts);
   ImageRegions found = FindRegions(rule, joining, probability, mask, options.threads, options.memory, options.progress);
   const double highest = std::round(double{ found.highest } * FullScale(shape.type));
   if (!options.trained && channel.top == 0 && highest != 1)

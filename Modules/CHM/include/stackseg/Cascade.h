@@ -36,6 +36,17 @@ enum class Symmetry
   None
 };
 
+/** How a learned cascade's mirror images take part in its answer. */
+enum class Mirroring
+{
+  None,
+  InPairs, // It is averaged with one of them.
+  InTurns  // They take turns from section to section, and five sections are blended. That costs no more than one.
+};
+
+const char *
+NameOf(Mirroring mirroring);
+
 const char *
 NameOf(Preset preset);
 
@@ -103,8 +114,8 @@ struct ClassStyle
   std::optional<std::array<double, 3>> colour;
 };
 
-/** A trained cascaded hierarchical model: plain data, and all that a model file holds. It has a greedy cascade, learned
- * ones, or both. */
+/** A trained cascaded hierarchical model: plain data, and all that a model file holds. It has a greedy cascade, a
+ * learned one, or both. */
 struct Cascade
 {
   Dimensions dimensions = Dimensions::Two;
@@ -126,9 +137,10 @@ struct Cascade
   /** The greedy cascade, which was trained one classifier at a time. The last one answers. */
   std::vector<Classifier> classifiers;
 
-  /** These share equally what the greedy cascade leaves of the answer. */
-  std::vector<LearnedCascade> learned;
-  float                       greedyShare = 0.5F;
+  /** It gives what the greedy cascade leaves of the answer. */
+  std::optional<LearnedCascade> learned;
+  Mirroring                     mirroring = Mirroring::None;
+  float                         greedyShare = 0.5F;
 
   /** What each output's odds are multiplied by, so that the likeliest class is the best guess. Empty for none. */
   std::vector<float> oddsFactors;
@@ -142,7 +154,7 @@ struct Cascade
   bool
   IsTrained() const
   {
-    return !classifiers.empty() || !learned.empty();
+    return !classifiers.empty() || learned;
   }
 
   /** That of the file that it is saved as. */

@@ -20,6 +20,19 @@ NameOf(LabelKind kind)
   return kind == LabelKind::Areas ? "areas" : "strokes";
 }
 
+/** Which of the voxels of objects with ids are learnt as their borders. */
+enum class Borders
+{
+  Outlines,
+  Contacts
+};
+
+inline const char *
+NameOf(Borders borders)
+{
+  return borders == Borders::Outlines ? "outlines" : "contacts";
+}
+
 /** As users write them, each in its enum's order. */
 template <auto VLast>
 std::vector<std::string>
@@ -38,6 +51,8 @@ constexpr auto SymmetryNames = NamesUpTo<Symmetry::None>;
 constexpr auto DimensionsNames = NamesUpTo<Dimensions::Three>;
 constexpr auto IntensityNames = NamesUpTo<IntensityMode::Absolute>;
 constexpr auto ConstantAreasNames = NamesUpTo<ConstantAreas::Content>;
+constexpr auto MirroringNames = NamesUpTo<Mirroring::InTurns>;
+constexpr auto BordersNames = NamesUpTo<Borders::Contacts>;
 constexpr auto LabelKindNames = NamesUpTo<LabelKind::Strokes>;
 
 /** What is left unset follows the preset and the data. */
@@ -55,6 +70,8 @@ struct TrainingOptions
   std::optional<IntensityMode> intensity;
   std::optional<ConstantAreas> constantAreas;
   std::optional<LabelKind>     labelKind;
+  std::optional<Mirroring>     mirroring;
+  std::optional<Borders>       borders;
 
   /** As ParseFeatures reads them, with "patch:RADIUS" and "stencil:RADIUS" for the pixels themselves. */
   std::optional<std::string> features;

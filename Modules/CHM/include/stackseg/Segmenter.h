@@ -11,14 +11,6 @@
 
 namespace stackseg
 {
-/** The types of the outputs that are wanted. */
-struct OutputTypes
-{
-  std::optional<ScalarType> probability;
-  std::optional<ScalarType> labels;
-  std::optional<ScalarType> uncertainty;
-};
-
 struct PredictionOptions
 {
   /** Bright is read as dark, for an image whose contrast is the reverse of the training images'. */
@@ -26,6 +18,9 @@ struct PredictionOptions
 
   /** Hears of sections that are unlike the training images, at the end of Stream() or from ReportUnlikeSections(). */
   Notifier notes;
+
+  /** Stream() may then fetch and call its sink on another thread, one call at a time, while it computes. */
+  bool usesFiles = false;
 };
 
 /** Applies a cascade to one image (Algorithm 2). No result depends on the box asked for, the threads or the memory. */

@@ -43,6 +43,9 @@ struct TrainedObjects
   /** Of the training images, in nanometres; 0 where unknown. */
   std::array<double, 3> voxelSize{};
 
+  /** Whether ObjectPart::Border lies only where two objects meet, and not along the background. */
+  bool bordersAreContacts = false;
+
   /** Of the probability. */
   int
   Channels() const

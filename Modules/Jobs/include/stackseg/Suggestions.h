@@ -32,7 +32,7 @@ struct Suggestion
 {
   Box box;
 
-  /** The model's mean uncertainty there, from 0 to 1. Labelled pixels count as 0. */
+  /** The model's mean uncertainty there, from 0 to 1. Labelled pixels and thin outlines count as 0. */
   double uncertainty = 0;
 
   /** Its logarithm, less a discount for better boxes nearby. It orders the boxes of several images too. */

@@ -15,8 +15,27 @@ struct ClassOutputs
   PixelBuffer probability;
   PixelBuffer labels;
 
-  /** One less the gap between the two likeliest classes. */
+  /** One less the gap between the two likeliest classes, or more where there is other reason for doubt. */
   PixelBuffer uncertainty;
+};
+
+/** The types of the outputs that are wanted. */
+struct OutputTypes
+{
+  std::optional<ScalarType> probability;
+  std::optional<ScalarType> labels;
+  std::optional<ScalarType> uncertainty;
+};
+
+/** Memory for the outputs, which is kept from one box to the next. */
+class ClassOutputStore
+{
+public:
+  ClassOutputs
+  Shape(const OutputTypes & types, const Classes & classes, const Box & box);
+
+private:
+  std::array<PixelStore, 3> m_Stores;
 };
 
 /** One with a foreground; otherwise one per class, in ascending order of value. */
@@ -43,6 +62,7 @@ struct ClassRow
   const float * const * values;           // A row for each of the network's outputs.
   const PixelState *    states = nullptr; // Null if all are ordinary.
   int                   backgroundClass = 0;
+  const float *         doubts = nullptr; // The least uncertainty of each pixel that isn't masked. Null for none.
 };
 
 void

@@ -41,6 +41,9 @@ struct BorderRule
 
   /** Pixels of this value become NoLabel, and make no border. */
   std::optional<std::int64_t> unlabelled;
+
+  /** Borders then lie within two voxels of another object, in place of next to any other id or the background. */
+  bool onlyContacts = false;
 };
 
 /** Ids as the ObjectPart of each voxel, in int32. */

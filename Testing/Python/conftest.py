@@ -11,6 +11,7 @@ import synthetic_em
 import tifffile
 
 PROGRAMS = Path(__file__).resolve().parents[2] / "build/bin"
+MODELS = Path(__file__).resolve().parents[1] / "CLI/models"
 SMALL = {"stages": 1, "levels": 3, "groups": 2, "group_size": 2, "min_gain": -1}
 
 

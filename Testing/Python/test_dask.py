@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import stackseg
 import stackseg.dask
-from conftest import SMALL
+from conftest import MODELS, SMALL
 
 
 def assert_blocks_equal_whole(model, image, chunks, block, output, **options):
@@ -74,3 +74,35 @@ def test_only_what_is_asked_for_is_read(wide, model):
     assert not read
     lazy[4, :10, :10].compute()
     assert set(read) == {4}
+
+
+@pytest.fixture(scope="module")
+def disc(wide):
+    y, x = np.ogrid[: wide.shape[1], : wide.shape[2]]
+    return np.stack([np.hypot(y - 250, x - 300) < 150 + 20 * z for z in range(len(wide))])
+
+
+def test_a_mask_with_chunks_of_its_own(wide, disc, model, fit):
+    released = stackseg.load(MODELS / "2d-v1.chm")
+    for each in (model, fit, released):
+        options = {"mask": da.from_array(disc[:2], (2, 77, 500)), "ignore_spacing": True}
+        lazy = stackseg.dask.predict(each, da.from_array(wide[:2], 190), block=(1, 170, 200), **options).compute()
+        np.testing.assert_array_equal(lazy, stackseg.predict(each, wide[:2], **options | {"mask": disc[:2]}))
+        assert lazy[disc[:2]].any() and not lazy[~disc[:2]].any()
+    with pytest.raises(stackseg.Error, match="the mask has the shape"):
+        stackseg.dask.predict(model, da.from_array(wide), mask=disc[:2])
+
+
+@pytest.mark.parametrize("spacing", ["2.5nm", "6.3nm"])
+def test_resampling(wide, disc, model, spacing):
+    options = {"resample": True, "spacing": spacing, "mask": disc[:2]}
+    assert_blocks_equal_whole(model, wide[:2], 128, (1, 130, 200), "probability", **options)
+
+
+@pytest.mark.parametrize("intensity", ["local", "stack"])
+def test_resampling_across_sections(stack, wide, intensity):
+    image, labels = (np.repeat(each[:, :32, :32], 6, axis=0) for each in (stack.image, stack.classes))
+    options = SMALL | {"levels": 1, "stages": 0, "intensity": intensity}
+    model = stackseg.train(image, labels, foreground=2, dimensions=3, spacing=(4, 4, 4), **options)
+    volume = np.repeat(wide[:, :400, 50:90], 4, axis=0)
+    assert_blocks_equal_whole(model, volume, (5, 64, 64), (9, 50, 40), None, resample=True, spacing=(7, 7, 6))

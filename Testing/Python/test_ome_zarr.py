@@ -163,7 +163,7 @@ def test_wrong_stores_are_refused_and_left_alone(wide, model, client):
     Path("notes/today.txt").write_text("keep")
     zarr.open_group("labels.zarr", mode="w")
     for image, target, options, words in [
-        ("in.zarr", "out.zarr", {"ignore_spacing": False}, "8×8×50 nm.*coarser or finer"),
+        ("in.zarr", "out.zarr", {"ignore_spacing": False}, "8×8×50 nm.*resample=True"),
         ("in.zarr", "out.zarr", {"level": 1}, "no level 1"),
         ("in.zarr/0", "out.zarr", {}, "no OME-Zarr image"),
         ("absent.zarr", "out.zarr", {}, "no OME-Zarr image"),
@@ -207,3 +207,63 @@ def test_a_sharded_input_gives_a_shard_for_each_block(wide, model, client):
     ome_zarr.predict(model, "in.zarr", "out.zarr", scheduler=client, block=BLOCK)
     assert len(list(Path("out.zarr/0/c").glob("*/*/*"))) == 8
     np.testing.assert_array_equal(result(), stackseg.predict(model, wide[:2]))
+
+
+def write_mask(mask):
+    os.rename("in.zarr", "kept.zarr")
+    write_image(mask.astype(np.uint8), chunks=(1, 99, 99))
+    os.rename("in.zarr", "mask.zarr")
+    os.rename("kept.zarr", "in.zarr")
+
+
+def test_a_mask_and_resampling(wide, model, fit, client):
+    mask = np.indices(wide[:2].shape).sum(0) % 400 < 300
+    write_image(wide[:2], nanometres=6)
+    write_mask(mask)
+    for each, options in ((model, {"resample": True}), (fit, {})):
+        run = partial(ome_zarr.predict, each, "in.zarr", "out.zarr", scheduler=client, block=BLOCK, overwrite=True)
+        run(mask="mask.zarr", **options)
+        np.testing.assert_array_equal(result(), stackseg.predict(each, wide[:2], mask=mask, spacing="6nm", **options))
+    with pytest.raises(stackseg.Error, match="is or holds the input"):
+        run(mask="out.zarr")
+    write_image(wide[:1])
+    with pytest.raises(stackseg.Error, match="mask.zarr has no level of the image's size"):
+        run(mask="mask.zarr")
+
+
+def test_a_large_result_gets_coarser_levels_in_the_same_place(wide, classes_model, client):
+    write_image(np.tile(wide[:1, :101], 4), chunks=(1, 64, 200))
+    ome_zarr.predict(classes_model, "in.zarr", "out.zarr", scheduler=client)
+    group = zarr.open_group("out.zarr", mode="r")
+    fine = np.pad(group["0"][:], ((0, 0), (0, 0), (0, 1), (0, 0)), "edge")
+    assert np.abs(group["1"][:] - fine.reshape(-1, 1, 51, 2, 1222, 2).mean((3, 5))).max() <= 0.5
+    (multiscale,) = open_ome_zarr(group).ome_attributes.multiscales
+    scale, translation = multiscale.datasets[2].coordinateTransformations
+    assert len(multiscale.datasets) == 3 and group["2"].shape[-2:] == (26, 611)
+    assert scale.scale == pytest.approx([1, 0.05, 0.016, 0.016])
+    assert translation.translation == pytest.approx([0, 0, 1.006, 2.006])
+    assert [each["window"]["end"] for each in group.attrs["ome"]["omero"]["channels"]] == [255] * len(fine)
+
+
+@pytest.mark.parametrize("zarr_format", [2, 3])
+def test_labels_join_their_image_with_its_levels(wide, classes_model, client, zarr_format):
+    names = {"dimension_names": list("zyx")} if zarr_format == 3 else {}
+    write_image(wide[:2], zarr_format=zarr_format, **names)
+    image = zarr.open_group("in.zarr")
+    image.create_array("1", data=wide[:2, ::3, ::3], **names)
+    attributes = image.attrs.asdict()
+    coarse = {"path": "1", "coordinateTransformations": [{"type": "scale", "scale": [0.05, 0.012, 0.012]}]}
+    attributes.get("ome", attributes)["multiscales"][0]["datasets"].append(coarse)
+    image.update_attributes(attributes)
+    for name in ("first", "second"):
+        ome_zarr.predict(classes_model, "in.zarr", f"in.zarr/labels/{name}", "labels", scheduler=client)
+    listed = open_ome_zarr(zarr.open_group("in.zarr", mode="r")).labels.ome_attributes.labels
+    assert listed == ["first", "second"]
+    labels = zarr.open_group("in.zarr/labels/second", mode="r")
+    assert len(open_ome_zarr(labels).ome_attributes.multiscales[0].datasets) == 2
+    np.testing.assert_array_equal(labels["1"][:], labels["0"][:, 1::3, 1::3])
+    metadata = labels.attrs.get("ome", labels.attrs)["image-label"]
+    assert {each["label-value"] for each in metadata["colors"]} >= set(np.unique(labels["0"][:])) - {0}
+    assert metadata["source"] == {"image": "../../"}
+    with pytest.raises(stackseg.Error, match="among the image's labels"):
+        ome_zarr.predict(classes_model, "in.zarr", "in.zarr/labels/p", scheduler=client)

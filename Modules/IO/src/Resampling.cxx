@@ -5,6 +5,7 @@
 
 #include "Formats.h"
 #include "stackseg/Parallel.h"
+#include "stackseg/SourceReader.h"
 
 #include <cmath>
 
@@ -39,16 +40,57 @@ TapsOf(Index position, Index from, Index to)
   return taps;
 }
 
+ImageInfo
+ResampledInfo(const ImageReader & image, const Vec3 & size)
+{
+  ImageInfo info = image.Info().Like(ScalarType::Float32, image.Shape().channels);
+  info.shape.size = size;
+  RequireWithinLimits(info.shape);
+  return info;
+}
+
+/** For an image in memory, of which no more may be at hand than a box's support. */
+class ResampledSource : public PixelSource
+{
+public:
+  ResampledSource(ImageReader & image, const Vec3 & size, const int & threads)
+    : m_Image(image)
+    , m_Shape(ResampledInfo(image, size).shape)
+    , m_Threads(threads)
+  {}
+
+  const ImageShape &
+  Shape() const override
+  {
+    return m_Shape;
+  }
+
+  PixelBuffer
+  Fetch(const Box & box) override
+  {
+    const Resampling  resampling{ m_Image.Shape().size, m_Shape.size };
+    const PixelBuffer pixels = m_Store.Shape(m_Shape.type, m_Shape.channels, box);
+    resampling.Apply(m_Image.Fetch(resampling.Support(box)), pixels, m_Threads);
+    return pixels;
+  }
+
+private:
+  ImageReader & m_Image;
+  ImageShape    m_Shape;
+  const int &   m_Threads;
+  PixelStore    m_Store;
+};
+
+/** For a file, which is read in whole rows, a few at a time. */
 class ResampledDecoder : public Decoder
 {
 public:
-  ResampledDecoder(ImageReader & image, const Vec3 & size)
+  ResampledDecoder(ImageReader & image, const Vec3 & size, const int & threads)
     : m_Image(image)
+    , m_Threads(threads)
     , m_Resampling{ image.Shape().size, size }
   {
-    info = image.Info().Like(ScalarType::Float32, image.Shape().channels);
-    info.shape.size = size;
-    RequireWithinLimits(info.shape);
+    info = ResampledInfo(image, size);
     const auto  taps = [&](int axis) { return 2 * CeilDivide(image.Shape().size[axis], size[axis]); };
     const Index bytesPerRow = image.Info().RowBytes() * taps(1) * (size[2] == image.Shape().size[2] ? 1 : taps(2));
     m_Rows = CeilDivide(PieceBytes, bytesPerRow);
@@ -60,12 +102,13 @@ public:
   {
     for (const Box & piece : Split(rows.box, { MaxAxisLength, m_Rows, 1 }))
     {
-      m_Resampling.Apply(m_Image.Fetch(m_Resampling.Support(piece)), View(rows, piece), DefaultThreads());
+      m_Resampling.Apply(m_Image.Fetch(m_Resampling.Support(piece)), View(rows, piece), m_Threads);
     }
   }
 
 private:
   ImageReader & m_Image;
+  const int &   m_Threads;
   Resampling    m_Resampling;
   Index         m_Rows = 1;
 };
@@ -135,8 +178,14 @@ Resampling::Apply(const PixelBuffer & source, const PixelBuffer & target, int th
 }
 
 std::unique_ptr<ImageReader>
-OpenResampled(ImageReader & image, const Vec3 & size)
+OpenResampled(ImageReader & image, const Vec3 & size, const int & threads)
 {
-  return std::make_unique<ImageReader>([&image, size] { return std::make_unique<ResampledDecoder>(image, size); });
+  if (image.InMemory())
+  {
+    const auto source = std::make_shared<ResampledSource>(image, size, threads);
+    return std::make_unique<SourceReader>(ResampledInfo(image, size), source, false);
+  }
+  return std::make_unique<ImageReader>(
+    [&image, size, &threads] { return std::make_unique<ResampledDecoder>(image, size, threads); });
 }
 } // namespace stackseg

@@ -81,25 +81,37 @@ public:
                   *m_Input.image,
                   m_Input.mask.get(),
                   SizeForModel(cascade, m_Input.image->Shape(), settings),
-                  { settings.invert, notes })
+                  { settings.invert, notes, m_Input.image->WorkingBytes() > 0 })
   {}
 
   Box
   InputBox(const Box & region) const override
   {
-    return m_Segmenter.Inner().InputBox(region);
+    return m_Segmenter.InputBox(region);
+  }
+
+  std::vector<Unit>
+  UnitsToMeasure(const Box & region) const override
+  {
+    return m_Segmenter.UnitsToMeasure(region);
   }
 
   std::vector<Box>
-  UnitsToMeasure(const Box & region) const override
+  BoxesToMeasure(const Unit & unit) const override
   {
-    return m_Segmenter.Inner().UnitsToMeasure(region);
+    return m_Segmenter.BoxesToMeasure(unit);
+  }
+
+  Measurement
+  Measure(const Unit & unit) override
+  {
+    return ToNumbers(m_Segmenter.Measure(unit));
   }
 
   void
-  Remember(const Box & unit, const Measurement & numbers) override
+  Remember(const Unit & unit, const Measurement & numbers) override
   {
-    m_Segmenter.Inner().Statistics()[unit.lo[2]] = FromNumbers(numbers, m_Input.image->Shape().channels);
+    m_Segmenter.Inner().Statistics()[unit.first] = FromNumbers(numbers, m_Input.image->Shape().channels);
   }
 
   Index
@@ -237,18 +249,6 @@ public:
     }
     Segmenter::RequireSuits(*m_Cascade, input.image->Shape());
     SizeForModel(*m_Cascade, input.image->Shape(), settings);
-  }
-
-  std::vector<Box>
-  BoxesToMeasure(const ImageShape &, const Box & unit) const override
-  {
-    return MeasuredBands(unit);
-  }
-
-  Prediction::Measurement
-  Measure(const std::shared_ptr<PixelSource> & image, const Box & unit) const override
-  {
-    return ToNumbers(Segmenter::MeasureUnit(*m_Cascade, *image, nullptr, unit));
   }
 
   std::unique_ptr<Prediction>

@@ -110,16 +110,29 @@ public:
     return m_Planner->InputBox(region);
   }
 
-  std::vector<Box>
+  std::vector<Unit>
   UnitsToMeasure(const Box & region) const override
   {
     const Box  image = Box::OfSize(m_Input.Shape().size);
     const bool surveys = MayHavePadding() || (m_Model.phases && m_Model.phases->correctsShading);
-    return surveys && !InputBox(region).Contains(image) ? std::vector{ image } : std::vector<Box>();
+    return surveys && !InputBox(region).Contains(image) ? std::vector{ Unit{ 0, image.hi[2] } } : std::vector<Unit>();
+  }
+
+  std::vector<Box>
+  BoxesToMeasure(const Unit &) const override
+  {
+    // A mask decides where the survey looks.
+    return m_Input.mask ? std::vector{ Box::OfSize(m_Input.Shape().size) } : BoxesToSurvey(m_Model, m_Input.Shape());
+  }
+
+  Measurement
+  Measure(const Unit &) override
+  {
+    return ToNumbers(SurveyImage(m_Model, m_Input, {}));
   }
 
   void
-  Remember(const Box &, const Measurement & numbers) override
+  Remember(const Unit &, const Measurement & numbers) override
   {
     m_Prepared.survey = SurveyOf(numbers, m_Input.Shape().channels);
   }
@@ -241,18 +254,6 @@ ClusterPredictor::RequireSuits(const PredictionInput & input, const PredictionSe
   {
     RequireVoxelSize(input.Info().shape, model.VoxelSize(), model.grid.dimensions);
   }
-}
-
-std::vector<Box>
-ClusterPredictor::BoxesToMeasure(const ImageShape & shape, const Box &) const
-{
-  return BoxesToSurvey(model, shape);
-}
-
-Prediction::Measurement
-ClusterPredictor::Measure(const std::shared_ptr<PixelSource> & image, const Box &) const
-{
-  return ToNumbers(SurveyImage(model, { image, nullptr, nullptr }, {}));
 }
 
 std::unique_ptr<Prediction>

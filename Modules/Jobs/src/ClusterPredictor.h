@@ -61,12 +61,6 @@ public:
   void
   RequireSuits(const PredictionInput & input, const PredictionSettings & settings) const override;
 
-  std::vector<Box>
-  BoxesToMeasure(const ImageShape & shape, const Box & unit) const override;
-
-  Prediction::Measurement
-  Measure(const std::shared_ptr<PixelSource> & image, const Box & unit) const override;
-
   std::unique_ptr<Prediction>
   Open(const PredictionInput & input, const PredictionSettings & settings, const Notifier & notes) const override;
 

@@ -13,10 +13,7 @@ namespace stackseg
 void
 AddPredictionOptions(OptionTable & table, PredictionSettings & settings)
 {
-  if (settings.canResample)
-  {
-    table.Add("resample", settings.resample, "Scale an image whose voxel size is over 20 % off a CHM model's");
-  }
+  table.Add("resample", settings.resample, "Scale an image whose voxel size is over 20 % off a CHM model's");
   table.Add("ignore-spacing", settings.ignoreSpacing, "Run the model as it is, whatever the voxel size")
     .Excludes("resample");
   table.Add("invert", settings.invert, "Read bright as dark, for contrast that is the reverse of a CHM model's images");

@@ -3,8 +3,6 @@
 
 #include "ScaledSegmenter.h"
 
-#include "stackseg/Resampling.h"
-
 #include <cmath>
 #include <utility>
 
@@ -16,8 +14,6 @@ namespace
 constexpr double GreatestFactor = 32;
 
 constexpr Index LeastRows = 32;
-
-const OutputTypes FloatProbability{ ScalarType::Float32, {}, {} };
 
 Box
 SmallestPiece(const Box & region)
@@ -35,11 +31,7 @@ SizeForModel(const Cascade & cascade, const ImageShape & image, const Prediction
     return image.size;
   }
   const auto refuse = [&](const Message & wayOut) { RequireVoxelSize(image, cascade.voxelSize, dimensions, wayOut); };
-  if (!settings.canResample)
-  {
-    refuse(Message());
-  }
-  Vec3 size = image.size;
+  Vec3       size = image.size;
   for (int axis = 0; axis < dimensions; ++axis)
   {
     const bool   known = image.voxelSize[axis] > 0 && cascade.voxelSize[axis] > 0;
@@ -70,8 +62,8 @@ ScaledSegmenter::ScaledSegmenter(const Cascade &           cascade,
 {
   if (size != image.Shape().size)
   {
-    m_ScaledImage = OpenResampled(image, size);
-    m_ScaledMask = mask ? OpenResampled(*mask, size) : nullptr; // Inside wherever any pixel under it is.
+    m_ScaledImage = OpenResampled(image, size, m_Threads);
+    m_ScaledMask = mask ? OpenResampled(*mask, size, m_Threads) : nullptr; // Inside wherever any pixel under it is.
   }
   m_Segmenter = std::make_unique<Segmenter>(cascade, SeenImage().Shape(), options);
 }
@@ -86,6 +78,65 @@ ImageReader *
 ScaledSegmenter::SeenMask() const
 {
   return m_ScaledMask ? m_ScaledMask.get() : m_Mask;
+}
+
+Resampling
+ScaledSegmenter::Forth() const
+{
+  return { m_Image.Shape().size, SeenImage().Shape().size };
+}
+
+Resampling
+ScaledSegmenter::Back() const
+{
+  return { SeenImage().Shape().size, m_Image.Shape().size };
+}
+
+Box
+ScaledSegmenter::SeenSections(const Prediction::Unit & unit) const
+{
+  return Box::OfSize(SeenImage().Shape().size).With(2, unit.first, unit.second);
+}
+
+OutputTypes
+ScaledSegmenter::SeenTypes(const OutputTypes & types) const
+{
+  // The uncertainty of format 1 follows from its probability alone.
+  const bool ownUncertainty = types.uncertainty && m_Cascade.FormatVersion() > 1;
+  return { ScalarType::Float32, {}, ownUncertainty ? std::optional(ScalarType::Float32) : std::nullopt };
+}
+
+Box
+ScaledSegmenter::InputBox(const Box & region) const
+{
+  return Enclose(region, Forth().Support(m_Segmenter->InputBox(Back().Support(region))));
+}
+
+std::vector<Prediction::Unit>
+ScaledSegmenter::UnitsToMeasure(const Box & region) const
+{
+  std::vector<Prediction::Unit> units;
+  for (const Box & unit : m_Segmenter->UnitsToMeasure(Back().Support(region)))
+  {
+    units.emplace_back(unit.lo[2], unit.hi[2]);
+  }
+  return units;
+}
+
+std::vector<Box>
+ScaledSegmenter::BoxesToMeasure(const Prediction::Unit & unit) const
+{
+  // Format 1 reads all rows if the mask leaves it too little of the usual ones.
+  const bool       allRows = m_Mask != nullptr && m_Cascade.FormatVersion() == 1;
+  std::vector<Box> boxes = allRows ? std::vector{ SeenSections(unit) } : MeasuredBands(SeenSections(unit));
+  std::transform(boxes.begin(), boxes.end(), boxes.begin(), [this](const Box & box) { return Forth().Support(box); });
+  return boxes;
+}
+
+IntensityStatistics
+ScaledSegmenter::Measure(const Prediction::Unit & unit)
+{
+  return Segmenter::MeasureUnit(m_Cascade, SeenImage(), SeenMask(), SeenSections(unit));
 }
 
 Index
@@ -104,12 +155,13 @@ ScaledSegmenter::PieceBytes(const Box & piece, const OutputTypes & types) const
 {
   const Index channels = ProbabilityChannels(m_Cascade.classes);
   const auto  size = [](const std::optional<ScalarType> & type) { return type ? SizeOf(*type) : 0; };
-  const Index perPixel = channels * (4 + size(types.probability)) + size(types.labels) + size(types.uncertainty) +
+  const Index floats = 4 * channels + size(SeenTypes(types).uncertainty);
+  const Index perPixel = floats + channels * size(types.probability) + size(types.labels) + size(types.uncertainty) +
                          (m_Mask ? SizeOf(m_Mask->Shape().type) : 0);
   // Another piece's support may be a little thicker.
-  const Box   support = Resampling{ SeenImage().Shape().size, m_Image.Shape().size }.Support(piece);
+  const Box   support = Back().Support(piece);
   const Index deeper = SeenImage().Shape().size[2] == m_Image.Shape().size[2] ? 0 : 1;
-  return piece.Count() * perPixel + Grow(support, { 0, 1, deeper }).Count() * channels * 4;
+  return piece.Count() * perPixel + Grow(support, { 0, 1, deeper }).Count() * floats;
 }
 
 Index
@@ -119,9 +171,8 @@ ScaledSegmenter::LeastMemory(const Box & region, const OutputTypes & types) cons
   {
     return m_Segmenter->LeastMemory(region, types, m_Mask);
   }
-  const Box seen = Resampling{ SeenImage().Shape().size, m_Image.Shape().size }.Support(region);
   return ReaderBytes() + PieceBytes(SmallestPiece(region), types) +
-         m_Segmenter->LeastMemory(seen, FloatProbability, SeenMask());
+         m_Segmenter->LeastMemory(Back().Support(region), SeenTypes(types), SeenMask());
 }
 
 void
@@ -133,6 +184,7 @@ ScaledSegmenter::Stream(const Box &             region,
 {
   const Index spare = resources.memory - LeastMemory(region, types);
   resources.memory -= ReaderBytes();
+  m_Threads = resources.threads;
   if (!m_ScaledImage)
   {
     m_Segmenter->Stream(m_Image, m_Mask, region, types, sink, resources, progress);
@@ -151,41 +203,44 @@ ScaledSegmenter::Stream(const Box &             region,
   }
   resources.memory -= PieceBytes(largest, types);
 
-  const Resampling          back{ SeenImage().Shape().size, m_Image.Shape().size };
-  const int                 channels = ProbabilityChannels(m_Cascade.classes);
-  std::array<PixelStore, 5> stores;
-  double                    done = 0;
+  const OutputTypes               seenTypes = SeenTypes(types);
+  std::array<ClassOutputStore, 3> stores;
+  double                          done = 0;
   for (const Box & piece : Split(region, largest.Size()))
   {
-    const PixelBuffer seen = stores[0].Shape(ScalarType::Float32, channels, back.Support(piece));
-    const auto        keep = [&](const ClassOutputs & outputs, const Box & box) {
-      CopyPixels(outputs.probability, seen, box);
+    const ClassOutputs seen = stores[0].Shape(seenTypes, m_Cascade.classes, Back().Support(piece));
+    const auto         keep = [&](const ClassOutputs & outputs, const Box & box) {
+      CopyPixels(outputs.probability, seen.probability, box);
+      if (seenTypes.uncertainty)
+      {
+        CopyPixels(outputs.uncertainty, seen.uncertainty, box);
+      }
     };
     const double before = std::exchange(done, done + static_cast<double>(piece.Count()) / region.Count());
     m_Segmenter->Stream(
-      SeenImage(), SeenMask(), seen.box, FloatProbability, keep, resources, PartOf(progress, before, done));
+      SeenImage(), SeenMask(), seen.probability.box, seenTypes, keep, resources, PartOf(progress, before, done));
 
-    const auto buffer = [&](int store, const std::optional<ScalarType> & type, int count) {
-      return type ? stores[store].Shape(*type, count, piece) : PixelBuffer();
-    };
-    const PixelBuffer  probability = buffer(1, ScalarType::Float32, channels);
-    const ClassOutputs outputs{ buffer(2, types.probability, channels),
-                                buffer(3, types.labels, 1),
-                                buffer(4, types.uncertainty, 1) };
-    back.Apply(seen, probability, resources.threads);
-    WriteAnswers(probability, outputs, resources.threads);
+    const ClassOutputs resampled = stores[1].Shape(seenTypes, m_Cascade.classes, piece);
+    const ClassOutputs outputs = stores[2].Shape(types, m_Cascade.classes, piece);
+    Back().Apply(seen.probability, resampled.probability, m_Threads);
+    if (seenTypes.uncertainty)
+    {
+      Back().Apply(seen.uncertainty, resampled.uncertainty, m_Threads);
+    }
+    WriteAnswers(resampled, outputs);
     sink(outputs, piece);
   }
 }
 
 void
-ScaledSegmenter::WriteAnswers(const PixelBuffer & probability, const ClassOutputs & outputs, int threads) const
+ScaledSegmenter::WriteAnswers(const ClassOutputs & resampled, const ClassOutputs & outputs) const
 {
-  const Box &       box = probability.box;
-  const Index       width = box.Size(0);
-  const int         count = OutputsFor(m_Cascade.classes.Count());
-  const PixelBuffer mask = m_Mask ? m_Mask->Fetch(box) : PixelBuffer();
-  ParallelFor(box.Size(1) * box.Size(2), threads, [&](Index i, int) {
+  const PixelBuffer & probability = resampled.probability;
+  const Box &         box = probability.box;
+  const Index         width = box.Size(0);
+  const int           count = OutputsFor(m_Cascade.classes.Count());
+  const PixelBuffer   mask = m_Mask ? m_Mask->Fetch(box) : PixelBuffer();
+  ParallelFor(box.Size(1) * box.Size(2), m_Threads, [&](Index i, int) {
     const Vec3                            start{ box.lo[0], box.lo[1] + i % box.Size(1), box.lo[2] + i / box.Size(1) };
     std::vector<float>                    values(count * width);
     std::vector<PixelState>               states(mask.data ? width : 0);
@@ -203,7 +258,15 @@ ScaledSegmenter::WriteAnswers(const PixelBuffer & probability, const ClassOutput
       rows[output] = &values[output * width];
     }
     std::transform(values.begin(), values.end(), values.begin(), [](float p) { return std::clamp(p, 0.0F, 1.0F); });
-    WriteClassRow({ start, width, rows.data(), mask.data ? states.data() : nullptr, 0 }, m_Cascade.classes, outputs);
+    std::vector<float> doubts(resampled.uncertainty.data ? width : 0);
+    if (!doubts.empty())
+    {
+      ReadRow(resampled.uncertainty, start, width, 0, doubts.data());
+    }
+    WriteClassRow(
+      { start, width, rows.data(), mask.data ? states.data() : nullptr, 0, doubts.empty() ? nullptr : doubts.data() },
+      m_Cascade.classes,
+      outputs);
   });
 }
 } // namespace stackseg

@@ -5,6 +5,7 @@
 #define stackseg_ScaledSegmenter_h
 
 #include "stackseg/Predictor.h"
+#include "stackseg/Resampling.h"
 #include "stackseg/Segmenter.h"
 
 namespace stackseg
@@ -38,6 +39,19 @@ public:
     return *m_Segmenter;
   }
 
+  /** These four are those of a Prediction. */
+  Box
+  InputBox(const Box & region) const;
+
+  std::vector<Prediction::Unit>
+  UnitsToMeasure(const Box & region) const;
+
+  std::vector<Box>
+  BoxesToMeasure(const Prediction::Unit & unit) const;
+
+  IntensityStatistics
+  Measure(const Prediction::Unit & unit);
+
   /** As Segmenter's, but counting the memory for resampling too. */
   Index
   LeastMemory(const Box & region, const OutputTypes & types) const;
@@ -56,6 +70,20 @@ private:
   ImageReader *
   SeenMask() const;
 
+  /** From the image's grid to the one that the cascade sees, and back. */
+  Resampling
+  Forth() const;
+
+  Resampling
+  Back() const;
+
+  Box
+  SeenSections(const Prediction::Unit & unit) const;
+
+  /** What the cascade must give, on its own grid, for these outputs. */
+  OutputTypes
+  SeenTypes(const OutputTypes & types) const;
+
   Index
   ReaderBytes() const;
 
@@ -64,11 +92,12 @@ private:
   PieceBytes(const Box & piece, const OutputTypes & types) const;
 
   void
-  WriteAnswers(const PixelBuffer & probability, const ClassOutputs & outputs, int threads) const;
+  WriteAnswers(const ClassOutputs & resampled, const ClassOutputs & outputs) const;
 
   const Cascade &              m_Cascade;
   ImageReader &                m_Image;
   ImageReader *                m_Mask;
+  int                          m_Threads = 1;
   std::unique_ptr<ImageReader> m_ScaledImage; // Null at the image's own size.
   std::unique_ptr<ImageReader> m_ScaledMask;
   std::unique_ptr<Segmenter>   m_Segmenter;

@@ -14,14 +14,12 @@ namespace stackseg::python
 {
 namespace
 {
-/** The first section, and the one after the last. */
-using Unit = std::pair<Index, Index>;
+using Unit = Prediction::Unit;
 
 struct BlockOptions
 {
   explicit BlockOptions(const py::dict & keywords = {})
   {
-    settings.canResample = false;
     AddMapTypeOption(table, settings);
     AddPredictionOptions(table, settings);
     AddResourceOptions(table, resources);
@@ -43,10 +41,11 @@ CascadeOf(const Predictor & model)
   return *model.AsCascade();
 }
 
-Box
-BoxOf(const Unit & unit, const ImageShape & shape)
+/** From an image's _images.Source and its mask's, or None. They must outlive the result. */
+PredictionInput
+OpenInput(const py::tuple & sources)
 {
-  return Box::OfSize(shape.size).With(2, unit.first, unit.second);
+  return { Open(sources[0]), nullptr, Open(sources[1]) };
 }
 
 py::tuple
@@ -67,45 +66,45 @@ RequireSuits(const Predictor & model, const py::object & source, const py::dict 
 
 /** For each block, the box that it reads and the units that must be measured for it. */
 py::list
-Plan(const Predictor & model, const py::object & source, const py::list & blocks, const py::dict & keywords)
+Plan(const Predictor & model, const py::tuple & sources, const py::list & blocks, const py::dict & keywords)
 {
-  const auto prediction = model.Open({ Open(source), nullptr, nullptr }, BlockOptions(keywords).settings);
+  const auto prediction = model.Open(OpenInput(sources), BlockOptions(keywords).settings);
   py::list   plans;
   for (const py::handle slices : blocks)
   {
-    const Box         block = ToBox(slices);
-    std::vector<Unit> units;
-    for (const Box & unit : prediction->UnitsToMeasure(block))
-    {
-      units.emplace_back(unit.lo[2], unit.hi[2]);
-    }
-    plans.append(py::make_tuple(FromBox(prediction->InputBox(block)), units));
+    const Box block = ToBox(slices);
+    plans.append(py::make_tuple(FromBox(prediction->InputBox(block)), prediction->UnitsToMeasure(block)));
   }
   return plans;
 }
 
 py::list
-BoxesToMeasure(const Predictor & model, const py::object & shape, const Unit & unit)
+BoxesToMeasure(const Predictor & model, const py::tuple & sources, const Unit & unit, const py::dict & keywords)
 {
   py::list boxes;
-  for (const Box & box : model.BoxesToMeasure(ToShape(shape), BoxOf(unit, ToShape(shape))))
+  for (const Box & box : model.Open(OpenInput(sources), BlockOptions(keywords).settings)->BoxesToMeasure(unit))
   {
     boxes.append(FromBox(box));
   }
   return boxes;
 }
 
-Prediction::Measurement
-Measure(const Predictor & model, const py::object & source, const Unit & unit)
+std::vector<Prediction::Measurement>
+Measure(const Predictor & model, const py::tuple & sources, const std::vector<Unit> & units, const py::dict & keywords)
 {
-  const auto image = Open(source);
-  return Released([&] { return model.Measure(image, BoxOf(unit, image->Shape())); });
+  const auto                           prediction = model.Open(OpenInput(sources), BlockOptions(keywords).settings);
+  std::vector<Prediction::Measurement> measured(units.size());
+  Released([&] {
+    std::transform(
+      units.begin(), units.end(), measured.begin(), [&](auto & unit) { return prediction->Measure(unit); });
+  });
+  return measured;
 }
 
 /** Returns the notes. */
 py::list
 PredictBlock(const Predictor &                               model,
-             const py::object &                              source,
+             const py::tuple &                               sources,
              const py::object &                              slices,
              const std::map<Unit, Prediction::Measurement> & measured,
              const std::string &                             output,
@@ -113,7 +112,7 @@ PredictBlock(const Predictor &                               model,
              const py::dict &                                keywords)
 {
   const BlockOptions    options(keywords);
-  const PredictionInput input{ Open(source), nullptr, nullptr };
+  const PredictionInput input = OpenInput(sources);
   const Box             block = ToBox(slices);
   const PixelBuffer     pixels = ToBuffer(array, block.lo);
   const Progress        interruption = ToProgress(Py_None);
@@ -123,7 +122,7 @@ PredictBlock(const Predictor &                               model,
     const auto prediction = model.Open(input, options.settings, notifier);
     for (const auto & [unit, numbers] : measured)
     {
-      prediction->Remember(BoxOf(unit, input.Info().shape), numbers);
+      prediction->Remember(unit, numbers);
     }
     prediction->Run(block, { { output, pixels.type, pixels, {} } }, { options.resources }, interruption);
   });

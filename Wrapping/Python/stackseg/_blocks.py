@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._images import Box, Output, Source, Volume, intersect, resident_source, size_of
+from ._images import Box, Output, Source, Volume, dense, intersect, relative, size_of
 from ._messages import Error, Note
 from ._models import ClusterModel, Model
 from ._prediction import output_names
@@ -33,34 +33,31 @@ class Block(NamedTuple):
 
 
 class RowSurvey(NamedTuple):
-    """What one task reads to measure grey levels, which no single block sees all of."""
+    """What one task reads to measure the grey levels of a run of sections: the same rows of each."""
 
     units: list[Unit]
-    #: Runs of sections, each with the rows that the engine samples from them.
-    parts: list[tuple[slice, np.ndarray]]
+    sections: slice
+    rows: np.ndarray
 
     def boxes(self) -> list[tuple[slice, slice | np.ndarray, slice]]:
-        return [(z, slice(0, len(rows)) if rows[-1] < len(rows) else rows, slice(None)) for z, rows in self.parts]
+        all_rows = self.rows[-1] < len(self.rows)
+        return [(self.sections, slice(0, len(self.rows)) if all_rows else self.rows, slice(None))]
 
     def fetcher(self, parts: Sequence[np.ndarray]) -> Fetch:
-        held = {
-            z: (rows, pixels[z - sections.start])
-            for (sections, rows), pixels in zip(self.parts, parts, strict=True)
-            for z in range(sections.start, sections.stop)
-        }
+        (pixels,) = parts
 
         def fetch(box: Box) -> tuple[np.ndarray, Box]:
-            rows, pixels = held[box[0].start]
-            first, end = np.searchsorted(rows, [box[1].start, box[1].stop])
+            first, end = np.searchsorted(self.rows, [box[1].start, box[1].stop])
             if end - first != size_of(box)[1]:
                 raise RuntimeError("the engine sampled other rows than it had named.")
-            return pixels[None, first:end], box
+            (sections,) = relative(box[:1], (self.sections,))
+            return dense(pixels[sections, first:end], pixels.dtype), (*box[:2], slice(0, pixels.shape[2]))
 
         return fetch
 
 
 class BoxSurvey(NamedTuple):
-    """What one task reads to find an image's padding and shading for a cluster fit."""
+    """What one task reads to measure a whole volume: its grey levels, or its padding and shading."""
 
     units: list[Unit]
     parts: list[Box]
@@ -86,19 +83,36 @@ def _unread(box: Box) -> tuple[np.ndarray, Box]:
     raise RuntimeError("planning reads no pixels.")
 
 
+def _holding(pixels: np.ndarray, box: Box) -> Fetch:
+    return lambda _: (pixels, box)
+
+
 class Job:
     """One output of a model on one image. It pickles, and holds no pixels."""
 
-    def __init__(self, model: Model, volume: Volume, output: str | None, options: Mapping[str, Any]) -> None:
+    def __init__(
+        self, model: Model, volume: Volume, mask: Volume | None, output: str | None, options: Mapping[str, Any]
+    ) -> None:
         """`options` are the keywords of _core.block_options()."""
         if not isinstance(output, str | None):
             raise TypeError(f"output must be one name, not {output!r}.")
         (self.name,) = output_names(model, output)
         self.model, self.shape, self.options = model, volume.shape, dict(options)
-        self.output = Output.of(model._engine.describe_output(self.name, self.shape, self.options))
+        if mask and (mask.shape.size, mask.shape.channels) != (self.shape.size, 1):
+            raise Error(f"{mask.name} has the shape {mask.data.shape}. Give one channel of the size {self.shape.size}.")
+        #: Of the image, and of its mask if there is one. Pixels and fetchers come in this order too.
+        self.shapes = [each.shape for each in (volume, mask) if each]
+        self.output = self.describe(self.name)
         self.simd = _core.simd_target()
         self.deep = str(model.info["dimensions"]) == "3"
         model._engine.require_suits(volume.source(), self.options)
+
+    def describe(self, output: str) -> Output:
+        return Output.of(self.model._engine.describe_output(output, self.shape, self.options))
+
+    def _sources(self, fetchers: Iterable[Fetch], resident: bool = True) -> tuple[Source, Source | None]:
+        image, *mask = (Source(shape, fetch, resident) for shape, fetch in zip(self.shapes, fetchers, strict=False))
+        return image, mask[0] if mask else None
 
     def choose_block(self, chunk: Sequence[int], given: Sequence[int] | None) -> tuple[int, ...]:
         """The size of a block, in whole chunks of the input unless it is given."""
@@ -120,50 +134,48 @@ class Job:
             for step, length in zip(block, self.shape.size, strict=True)
         ]
         boxes: list[Box] = list(itertools.product(*spans))
-        plans = self.model._engine.plan(Source(self.shape, _unread), boxes, self.options)
+        plans = self.model._engine.plan(self._sources(itertools.repeat(_unread)), boxes, self.options)
         return [Block(box, *plan) for box, plan in zip(boxes, plans, strict=True)]
 
-    def _measured_rows(self, unit: Unit) -> dict[int, np.ndarray]:
-        rows: dict[int, set[int]] = {}
-        for sections, band, _ in self.model._engine.boxes_to_measure(self.shape, unit):
-            rows.setdefault(sections.start, set()).update(range(band.start, band.stop))
-        return {z: np.array(sorted(each)) for z, each in rows.items()}
+    def _boxes_to_measure(self, unit: Unit) -> list[Box]:
+        return self.model._engine.boxes_to_measure(self._sources(itertools.repeat(_unread)), unit, self.options)
+
+    def _row_surveys(self, units: Sequence[Unit], chunk_depth: int) -> list[Survey]:
+        """For single sections, which all have the same rows."""
+        bands = [np.arange(box[1].start, box[1].stop) for box in self._boxes_to_measure(units[0])]
+        rows = np.unique(np.concatenate(bands))
+        step = _even_length(chunk_depth, 1, max(SURVEY_VOXELS // (len(rows) * self.shape.size[2]), 1))
+        runs = [list(run) for _, run in itertools.groupby(units, lambda unit: unit[0] // step)]
+        ends = [(self._boxes_to_measure(run[0])[0][0], self._boxes_to_measure(run[-1])[0][0]) for run in runs]
+        return [RowSurvey(run, slice(a.start, b.stop), rows) for run, (a, b) in zip(runs, ends, strict=True)]
 
     def surveys(self, blocks: Sequence[Block], chunk_depth: int) -> tuple[list[Survey], list[list[int]]]:
         """The surveys, and for each block the positions of those that it needs."""
         units = sorted({unit for block in blocks for unit in block.units})
-        if isinstance(self.model, ClusterModel):  # Its one unit is the whole image.
-            boxes = [self.model._engine.boxes_to_measure(self.shape, unit) for unit in units]
-            return [BoxSurvey(units, each) for each in boxes], [[0] if block.units else [] for block in blocks]
-        surveys: list[Survey] = [
-            RowSurvey([unit], [(slice(z, z + 1), rows) for z, rows in self._measured_rows(unit).items()])
-            for unit in units
-            if unit[1] - unit[0] > 1
-        ]
-        if sections := [unit for unit in units if unit[1] - unit[0] == 1]:  # These all have the same rows.
-            (rows,) = self._measured_rows(sections[0]).values()
-            step = _even_length(chunk_depth, 1, max(SURVEY_VOXELS // (len(rows) * self.shape.size[2]), 1))
-            runs = [list(run) for _, run in itertools.groupby(sections, lambda unit: unit[0] // step)]
-            surveys += [RowSurvey(run, [(slice(run[0][0], run[-1][1]), rows)]) for run in runs]
+        if units and units[0][1] - units[0][0] == 1 and not isinstance(self.model, ClusterModel):
+            surveys = self._row_surveys(units, chunk_depth)
+        else:
+            surveys = [BoxSurvey([unit], self._boxes_to_measure(unit)) for unit in units]
         position = {unit: i for i, survey in enumerate(surveys) for unit in survey.units}
         return surveys, [sorted({position[unit] for unit in block.units}) for block in blocks]
 
-    def measure(self, survey: Survey, parts: Sequence[np.ndarray]) -> Statistics:
-        """`parts` are the dense pixels of the survey's boxes."""
-        image = Source(self.shape, survey.fetcher(parts))
-        return {unit: self.model._engine.measure(image, unit) for unit in survey.units}
+    def measure(self, survey: Survey, fetchers: Iterable[Fetch], resident: bool = True) -> Statistics:
+        numbers = self.model._engine.measure(self._sources(fetchers, resident), survey.units, self.options)
+        return dict(zip(survey.units, numbers, strict=True))
 
-    def segment(self, block: Block, pixels: np.ndarray, statistics: Statistics) -> tuple[np.ndarray, list[Note]]:
+    def segment(
+        self, block: Block, pixels: Sequence[np.ndarray], statistics: Statistics
+    ) -> tuple[np.ndarray, list[Note]]:
         """On one thread, since Dask runs a task for each core."""
         if _core.simd_target() != self.simd:  # Instruction sets round differently, which would show as seams.
             if self.simd not in _core.simd_targets():
                 raise Error(f"a worker lacks {self.simd}. Pin the job to one of {', '.join(_core.simd_targets())}.")
             _core.pin_simd_target(self.simd)
         memory = self.options.get("memory") or _core.default_memory() // _core.default_threads()
-        image = resident_source(self.shape, pixels, block.input_box)
+        sources = self._sources(_holding(each, block.input_box) for each in pixels)
         answers = np.empty((*size_of(block.box), self.output.channels), self.output.dtype)
         options = {**self.options, "threads": 1, "memory": memory}
-        return answers, self.model._engine.predict_block(image, block.box, statistics, self.name, answers, options)
+        return answers, self.model._engine.predict_block(sources, block.box, statistics, self.name, answers, options)
 
 
 def gather(block: Block, measured: Iterable[Statistics]) -> Statistics:

@@ -3,8 +3,10 @@
 import hashlib
 import os
 import pathlib
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import zarr
 from ome_zarr_models.v04.multiscales import Multiscale as Multiscale04
 from ome_zarr_models.v05.multiscales import Multiscale as Multiscale05
@@ -14,6 +16,7 @@ from . import _core
 from ._images import Triple
 from ._messages import Error
 from ._options import Path
+from ._pyramid import Coarser, halvings
 
 
 def locate(store: Path) -> str:
@@ -43,6 +46,7 @@ class Level:
             raise Error(f"{store} is not valid OME-Zarr 0.4 or 0.5. {place}: {first['msg']}.") from cause
         if not 0 <= level < len(self._multiscale.datasets):
             raise Error(f"{store} has the levels 0 to {len(self._multiscale.datasets) - 1}, but no level {level}.")
+        self._store, self._level = store, level
         self._dataset = self._multiscale.datasets[level]
         array = group.get(self._dataset.path)
         if not isinstance(array, zarr.Array):
@@ -52,6 +56,31 @@ class Level:
         self.axes = "".join(
             {"time": "t", "channel": "c"}.get(str(axis.type), str(axis.name).lower()) for axis in self._multiscale.axes
         )
+
+    def spatial(self, values: Sequence[Any], missing: Any = 1) -> tuple[Any, ...]:
+        """Those along z, y and x, of values for each axis."""
+        return tuple(dict(zip(self.axes, values, strict=True)).get(axis, missing) for axis in "zyx")
+
+    def _coarser(self) -> list["Level"]:
+        return [Level(self._store, level) for level in range(self._level + 1, len(self._multiscale.datasets))]
+
+    def of_size(self, size: Sequence[int]) -> "Level":
+        """This level or a coarser one, whichever has this size along z, y and x."""
+        levels = [self, *self._coarser()]
+        sizes = [level.spatial(level.array.shape) for level in levels]
+        if tuple(size) not in sizes:
+            raise Error(f"{self._store} has no level of the image's size, {tuple(size)}, but {str(sizes)[1:-1]}.")
+        return levels[sizes.index(tuple(size))]
+
+    def result_levels(self, voxel_size: Triple, of_its_labels: bool) -> list[Coarser]:
+        """The image's own, or else halvings. The format wants no more for labels within an image than that has."""
+        scale = self.spatial(self._transforms()[0].scale)
+        levels = []
+        for level in self._coarser():
+            coarse = level.spatial(level._transforms()[0].scale)
+            factors = tuple(a / b for a, b in zip(coarse, scale, strict=True))
+            levels.append(Coarser(level.spatial(level.array.shape), factors))
+        return levels if levels or of_its_labels else halvings(self.spatial(self.array.shape), voxel_size[::-1])
 
     def _transforms(self) -> list[Any]:
         return [*self._dataset.coordinateTransformations, *(self._multiscale.coordinateTransformations or ())]
@@ -78,8 +107,11 @@ class Level:
         """The format wants time, then channels, then space."""
         return "t" * ("t" in self.axes) + "c" * (channels > 1) + "".join(axis for axis in self.axes if axis in "zyx")
 
-    def result_multiscale(self, name: str, channels: int, given_size: Triple) -> dict[str, Any]:
-        """Describes the array "0" as an image on this grid, but with `given_size` where that is not 0."""
+    def result_multiscale(
+        self, name: str, channels: int, given_size: Triple, levels: Sequence[Coarser]
+    ) -> dict[str, Any]:
+        """Describes the array "0" as an image on this grid, but with `given_size` where that is not 0, and the next
+        arrays as its `levels`."""
         letters = self.result_axes(channels)
 
         def along_axes(values: Any, for_channels: Any) -> list[Any]:
@@ -104,10 +136,33 @@ class Level:
                 scale = nanometres / _core.nanometres_in(axes[i]["unit"]) / (shared[0]["scale"][i] if shared else 1)
                 own[0]["scale"][i] = scale  # The format puts the scale first.
         datasets = [{"path": "0", "coordinateTransformations": own}]
+        finest = np.array(own[0]["scale"], float)
+        for level in levels:
+            factors = np.array([dict(zip("zyx", level.factors, strict=True)).get(axis, 1) for axis in letters])
+            # A translation gives the first voxel's centre.
+            shift = (own[1]["translation"] if len(own) > 1 else 0) + (factors - 1) * finest / 2
+            transforms = [
+                {"type": "scale", "scale": (finest * factors).tolist()},
+                {"type": "translation", "translation": shift.tolist()},
+            ]
+            datasets.append({"path": str(len(datasets)), "coordinateTransformations": transforms})
         multiscale = self._model(name=name, axes=axes, datasets=datasets, coordinateTransformations=shared)
         return multiscale.model_dump(mode="json", exclude_none=True)
 
-    def attributes_of(self, multiscale: dict[str, Any]) -> dict[str, Any]:
+    def attributes_of(self, multiscale: dict[str, Any], role: str, display: dict[str, Any]) -> dict[str, Any]:
+        """`role` is "image-label" or "omero"."""
         if self.zarr_format == 3:
-            return {"ome": {"version": "0.5", "multiscales": [multiscale]}}
-        return {"multiscales": [multiscale | {"version": "0.4"}]}
+            return {"ome": {"version": "0.5", "multiscales": [multiscale], role: display}}
+        return {"multiscales": [multiscale | {"version": "0.4"}], role: display | {"version": "0.4"}}
+
+    def label_name(self, store: str) -> str | None:
+        """The name that a store has among this image's labels, if it lies there."""
+        name = store.replace(os.sep, "/").removeprefix(locate(self._store).replace(os.sep, "/") + "/labels/")
+        return None if "/" in name else name
+
+    def list_among_labels(self, name: str) -> None:
+        """Viewers then show those labels with the image."""
+        group = zarr.open_group(f"{locate(self._store)}/labels", mode="a", zarr_format=self.zarr_format)
+        held: Any = group.attrs.get("ome", {"version": "0.5"}) if self.zarr_format == 3 else {**group.attrs}
+        held = held | {"labels": list(dict.fromkeys([*held.get("labels", []), name]))}
+        group.update_attributes({"ome": held} if self.zarr_format == 3 else held)

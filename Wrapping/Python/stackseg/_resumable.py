@@ -4,7 +4,9 @@ import hashlib
 import itertools
 import json
 import pathlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numcodecs
@@ -14,9 +16,11 @@ from zarr.codecs import ZstdCodec
 from zarr.core.sync import sync
 
 from . import _core
-from ._blocks import Block, Job, Statistics, Survey, gather
+from ._blocks import Block, Job, RowSurvey, Statistics, Survey, gather
 from ._images import Volume, dense, index_of, rearrange
 from ._messages import Error, Note, Option, Part, switch
+from ._models import ClusterModel
+from ._pyramid import Coarser, Shrinking
 
 LEDGER = "finished_blocks"
 DIGEST_BYTES = 32
@@ -41,7 +45,7 @@ def _require_all_ours(store: str) -> None:
     local = "://" not in store
     names = [path.name for path in pathlib.Path(store).iterdir()] if local else zarr.open_group(store, mode="r").keys()
     for name in names:
-        if name not in ("0", LEDGER, "zarr.json") and not name.startswith(".") and not name.endswith(".partial"):
+        if not (name.isdigit() or name in (LEDGER, "zarr.json") or name.startswith(".") or name.endswith(".partial")):
             raise Error(f"{store} holds {name}, which StackSeg didn't write. Choose another name, or move that away.")
 
 
@@ -50,13 +54,15 @@ class Result:
     of its answers, so a lost or damaged chunk is made again."""
 
     def __init__(
-        self, store: str, job: Job, image: Volume, block: tuple[int, ...], axes: str, axis_names: list[str]
+        self, store: str, job: Job, inputs: list[Volume], block: tuple[int, ...], axes: str, axis_names: list[str]
     ) -> None:
+        """`inputs` are the image, and its mask if it has one."""
         self.axis_names = axis_names
-        self.store, self.job, self.image, self.block, self.axes = store, job, image, block, axes
+        self.store, self.job, self.inputs, self.block, self.axes = store, job, inputs, block, axes
         note = {
             "model": hashlib.sha256(bytes(job.model)).hexdigest(),
             "input": [job.shape.size, job.shape.channels, job.shape.dtype.name],
+            "mask": len(inputs) > 1,
             "output": job.name,
             "type": job.output.dtype.name,
             "classes": job.output.classes,
@@ -91,46 +97,67 @@ class Result:
         else:
             group = zarr.open_group(self.store, mode="r+")
 
-        def along_axes(spatial: Any, channels: int) -> tuple[int, ...]:
-            lengths = dict(zip("zyx", spatial, strict=True), t=1, c=channels)
-            return tuple(lengths[axis] for axis in self.axes)
-
         # Two blocks must never share a chunk.
         chunk = [
             min(own, side) if side % own == 0 or side == length else side
             for own, side, length in zip(chunk, self.block, self.job.shape.size, strict=True)
         ]
         shard = [-(-side // own) * own for own, side in zip(chunk, self.block, strict=True)]
+        self._chunk, self._shard = chunk, shard if sharded else None
+        self.array = self._require_level(group, 0, self.job.shape.size)
+        self.ledger = group.require_array(
+            LEDGER, shape=(blocks, 2 * DIGEST_BYTES), chunks=(1, 2 * DIGEST_BYTES), dtype="uint8", fill_value=0
+        )
+        return np.asarray(self.ledger[:])
+
+    def _require_level(self, group: zarr.Group, level: int, size: Sequence[int], overwrite: bool = False) -> zarr.Array:
+        def along_axes(spatial: Any, channels: int) -> tuple[int, ...]:
+            lengths = dict(zip("zyx", spatial, strict=True), t=1, c=channels)
+            return tuple(lengths[axis] for axis in self.axes)
+
         version_3 = group.metadata.zarr_format == 3
-        self.array = group.require_array(
-            "0",
-            shape=along_axes(self.job.shape.size, self.job.output.channels),
-            chunks=along_axes(chunk, 1),
-            shards=along_axes(shard, 1) if sharded else None,
+        make: Any = partial(group.create_array, overwrite=True) if overwrite else group.require_array
+        return make(
+            str(level),
+            shape=along_axes(size, self.job.output.channels),
+            chunks=along_axes(self._chunk, 1),
+            shards=self._shard and along_axes(self._shard, 1),
             dtype=self.job.output.dtype,
             fill_value=0,
             compressors=ZstdCodec(level=1) if version_3 else numcodecs.Zstd(level=1),
             chunk_key_encoding={"name": "default" if version_3 else "v2", "separator": "/"},
             dimension_names=self.axis_names if version_3 else None,
         )
-        self.ledger = group.require_array(
-            LEDGER, shape=(blocks, 2 * DIGEST_BYTES), chunks=(1, 2 * DIGEST_BYTES), dtype="uint8", fill_value=0
-        )
-        return np.asarray(self.ledger[:])
+
+    def add_levels(self, levels: Sequence[Coarser], of_labels: bool) -> list[Shrinking]:
+        """Empty, also where an interrupted job had begun them."""
+        group = zarr.open_group(self.store, mode="r+")
+        steps, finer, finer_factors = [], self.array, np.ones(3)
+        for number, level in enumerate(levels, 1):
+            coarser = self._require_level(group, number, level.size, overwrite=True)
+            steps.append(Shrinking(finer, coarser, self.axes, tuple(level.factors / finer_factors), of_labels))
+            finer, finer_factors = coarser, np.array(level.factors)
+        return steps
 
     def measure(self, survey: Survey) -> Statistics:
-        return self.job.measure(survey, [self.image.read(box) for box in survey.boxes()])
+        if isinstance(survey, RowSurvey):
+            return self.job.measure(survey, (survey.fetcher([*map(each.read, survey.boxes())]) for each in self.inputs))
+        # What is sampled from a whole volume may be too much to hold.
+        lazy = [replace(each, whole_chunks=not isinstance(self.job.model, ClusterModel)) for each in self.inputs]
+        return self.job.measure(survey, (each.source().fetch for each in lazy), resident=False)
 
-    def _read(self, block: Block, measured: Iterable[Statistics]) -> tuple[np.ndarray, Statistics, bytes]:
-        pixels, statistics = self.image.read(block.input_box), gather(block, measured)
+    def _read(self, block: Block, measured: Iterable[Statistics]) -> tuple[list[np.ndarray], Statistics, bytes]:
+        pixels, statistics = [each.read(block.input_box) for each in self.inputs], gather(block, measured)
         digest = hashlib.sha256(json.dumps([self.note, *statistics.items()]).encode())
-        digest.update(pixels.data)
+        for each in pixels:
+            digest.update(each.data)
         return pixels, statistics, digest.digest()
 
     def verify(self, number: int, digests: bytes, block: Block, *measured: Statistics) -> int | None:
         """Returns the block's number if it needn't be made again."""
         if self._read(block, measured)[2] != digests[:DIGEST_BYTES]:
-            raise Error(f"{self.store} was begun with another input than {self.image.name}. ", *START_AGAIN)
+            names = " and ".join(each.name for each in self.inputs)
+            raise Error(f"{self.store} was begun with another input than {names}. ", *START_AGAIN)
         try:
             stored = rearrange(np.asarray(self.array[index_of(block.box, self.axes)]), self.axes)
         except Exception:  # Each codec has its own for a damaged chunk.

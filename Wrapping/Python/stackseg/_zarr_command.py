@@ -12,7 +12,7 @@ from ._messages import spelled
 from ._options import Row
 
 OUTPUTS = dict.fromkeys(CHMModel.outputs + ClusterModel.outputs)
-SHARED_OPTIONS = ("scheduler", "workers", "level", "spacing", "block", "memory", "overwrite")
+SHARED_OPTIONS = ("mask", "scheduler", "workers", "level", "spacing", "block", "memory", "overwrite")
 ENGINE_OPTIONS = [row for row in map(Row._make, _core.block_options()) if row.name not in ("threads", "memory")]
 
 
@@ -38,6 +38,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--model", required=True, metavar="M", help="from stackseg train, or stackseg cluster --save-model")
     add("--image", required=True, metavar="ZARR", help="an OME-Zarr image, version 0.4 or 0.5")
+    add("--mask", metavar="ZARR", help="an OME-Zarr image of the same size; work only where it is not 0")
     outputs = parser.add_argument_group("the output (one)").add_mutually_exclusive_group(required=True)
     for name in OUTPUTS:
         makers = [

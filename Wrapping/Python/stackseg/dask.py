@@ -35,19 +35,27 @@ def _chunks_under(box: Box, edges: Sequence[np.ndarray]) -> list[tuple[tuple[int
     ]
 
 
-def _measure(job: Job, survey: Survey, parts: list[np.ndarray]) -> Statistics:
-    return job.measure(survey, [dense(part, job.shape.dtype) for part in parts])
+def _measure(job: Job, survey: Survey, *parts: list[np.ndarray]) -> Statistics:
+    """`parts` are those of the image, and then of the mask."""
+    held = [[dense(part, shape.dtype) for part in some] for some, shape in zip(parts, job.shapes, strict=True)]
+    return job.measure(survey, map(survey.fetcher, held))
 
 
-def _segment(job: Job, block: Block, boxes: list[Box], chunks: list[Any], measured: list[Statistics]) -> Any:
-    input_box = block.input_box
-    if boxes == [input_box]:
-        pixels = dense(chunks[0], job.shape.dtype)
-    else:
-        pixels = np.empty((*size_of(input_box), job.shape.channels), job.shape.dtype)
-        for chunk_box, chunk in zip(boxes, chunks, strict=True):
-            shared = intersect(chunk_box, input_box)
-            pixels[relative(shared, input_box)] = chunk[relative(shared, chunk_box)]
+def _joined(box: Box, dtype: np.dtype, boxes: list[Box], chunks: list[np.ndarray]) -> np.ndarray:
+    if boxes == [box]:
+        return dense(chunks[0], dtype)
+    pixels = np.empty((*size_of(box), chunks[0].shape[-1]), dtype)
+    for chunk_box, chunk in zip(boxes, chunks, strict=True):
+        shared = intersect(chunk_box, box)
+        pixels[relative(shared, box)] = chunk[relative(shared, chunk_box)]
+    return pixels
+
+
+def _segment(job: Job, block: Block, boxes: list[Box], measured: list[Statistics], *chunks: list[Any]) -> Any:
+    """`chunks` are those of the image, and then of the mask."""
+    pixels = [
+        _joined(block.input_box, shape.dtype, boxes, some) for some, shape in zip(chunks, job.shapes, strict=True)
+    ]
     answers, notes = job.segment(block, pixels, gather(block, measured))
     pass_on(notes)
     return answers
@@ -58,6 +66,7 @@ def predict(
     image: da.Array,
     output: str | None = None,
     *,
+    mask: da.Array | np.ndarray | None = None,
     dtype: DTypeLike = "uint8",
     axes: str | None = None,
     spacing: Spacing | None = None,
@@ -71,12 +80,12 @@ def predict(
     before the result is computed, unless a ClusterModel must check pixels of another type than it was fitted on.
 
     Args:
-        model, output, dtype, axes: As for `stackseg.predict`, with one output.
+        model, output, mask, dtype, axes: As for `stackseg.predict`, with one output.
         spacing: The voxel size, as in "4x4x50nm", to be checked against the model's.
         block: The size of the result's chunks along (z,) y and x. The default joins the input's chunks until little
             work goes into halos. It doesn't change the result.
         memory: The engine's working memory in each task; by default a core's share of half the worker's machine.
-        **options: Those of `stackseg.predict` that change the answer, such as `ignore_spacing`, but not `resample`.
+        **options: Those of `stackseg.predict` that change the answer, such as `resample` and `invert`.
     """
     output_names(model, output)
     if not isinstance(image, da.Array):
@@ -84,29 +93,33 @@ def predict(
     if np.isnan(image.shape).any():
         raise Error("the image's chunk sizes are unknown. Call its compute_chunk_sizes() first.")
     volume: Volume = take(image, "the image", axes, spacing, channels=model.channels).volume
-    job = Job(model, volume, output, {**options, "dtype": type_name(dtype), "memory": memory})
+    inside = None if mask is None else take(da.asarray(mask), "the mask", like=volume.axes.replace("c", "")).volume
+    job = Job(model, volume, inside, output, {**options, "dtype": type_name(dtype), "memory": memory})
     pixels = rearrange(image, volume.axes).rechunk({3: -1})
+    inputs = [pixels, rearrange(inside.data, inside.axes).rechunk((*pixels.chunks[:3], 1))] if inside else [pixels]
     size = job.choose_block(pixels.chunksize, block)
     blocks = job.split(size)
     surveys, needs = job.surveys(blocks, pixels.chunksize[0])
 
-    token = tokenize(bytes(model), pixels, job.name, job.output, job.shape, job.simd, size, job.options)
+    token = tokenize(bytes(model), inputs, job.name, job.output, job.shape, job.simd, size, job.options)
     name, job_key, survey_name = (f"stackseg-{role}-{token}" for role in (job.name, "job", "survey"))
     graph: dict[Any, Any] = {job_key: DataNode(job_key, job)}
-    arrays = [pixels]
+    arrays = list(inputs)
     for i, survey in enumerate(surveys):
-        parts = [pixels[sections][:, rows, columns].rechunk(-1) for sections, rows, columns in survey.boxes()]
-        arrays += parts
-        held = List(*(TaskRef((part.name, 0, 0, 0, 0)) for part in parts))
-        graph[survey_name, i] = Task((survey_name, i), _measure, TaskRef(job_key), survey, held)
+        held = []
+        for array in inputs:
+            parts = [array[sections][:, rows, columns].rechunk(-1) for sections, rows, columns in survey.boxes()]
+            arrays += parts
+            held.append(List(*(TaskRef((part.name, 0, 0, 0, 0)) for part in parts)))
+        graph[survey_name, i] = Task((survey_name, i), _measure, TaskRef(job_key), survey, *held)
 
     edges = [np.cumsum((0, *lengths)) for lengths in pixels.chunks[:3]]
     for one, need in zip(blocks, needs, strict=True):
         key = (name, *(span.start // step for span, step in zip(one.box, size, strict=True)), 0)
         under = _chunks_under(one.input_box, edges)
-        chunks = List(*(TaskRef((pixels.name, *index, 0)) for index, _ in under))
+        chunks = [List(*(TaskRef((array.name, *index, 0)) for index, _ in under)) for array in inputs]
         measured = List(*(TaskRef((survey_name, i)) for i in need))
-        graph[key] = Task(key, _segment, TaskRef(job_key), one, [each for _, each in under], chunks, measured)
+        graph[key] = Task(key, _segment, TaskRef(job_key), one, [each for _, each in under], measured, *chunks)
 
     shape = (*job.shape.size, job.output.channels)
     layers = HighLevelGraph.from_collections(name, graph, arrays)

@@ -17,6 +17,7 @@ from ._kinds import with_spacing
 from ._messages import Error, Note, Option, pass_on, spelled
 from ._models import Model
 from ._ngff import Level, locate
+from ._ngff_display import channel_metadata, label_metadata
 from ._options import Path, Progress, Spacing, type_name
 from ._resumable import Result
 
@@ -73,6 +74,7 @@ def predict(
     target: Path,
     output: str | None = None,
     *,
+    mask: Path | None = None,
     scheduler: Client | str | None = None,
     workers: int | None = None,
     dtype: DTypeLike = "uint8",
@@ -91,7 +93,9 @@ def predict(
 
     Args:
         model, output, dtype, spacing, progress: As for `stackseg.predict`, with one output.
-        image, target: Folders, or URLs that fsspec opens, which all workers can reach.
+        image, target: Folders, or URLs that fsspec opens, which all workers can reach. Labels that go into
+            `image/labels/NAME` become labels of that image.
+        mask: An OME-Zarr image with a level of the input's size. Outputs are 0 where it is 0.
         scheduler: A Client, or a scheduler's address. By default a cluster is started on this machine, for which a
             script needs `if __name__ == "__main__":`.
         workers: The processes of that local cluster; by default one for each core.
@@ -102,20 +106,28 @@ def predict(
     if workers is not None and (workers < 1 or scheduler is not None):
         raise Error(Option("workers"), " must be at least 1, and goes only with a local cluster.")
     store = locate(target)
-    if f"{locate(image)}/".startswith(f"{store}/"):
+    if any(f"{locate(each)}/".startswith(f"{store}/") for each in (image, mask) if each):
         raise Error(f"{target} is or holds the input. Choose another name for the output.")
     source = Level(image, level)
     voxel_size = with_spacing(source.voxel_size(), spacing)
     volume = Volume(source.array, source.axes, str(image), voxel_size)
-    job = Job(model, volume, output, {**options, "dtype": type_name(dtype), "memory": memory})
-    chunk = [dict(zip(source.axes, source.array.chunks, strict=True)).get(axis, 1) for axis in "zyx"]
+    levels = [source, Level(mask, 0).of_size(volume.shape.size)] if mask else [source]
+    inside = Volume(levels[1].array, levels[1].axes, str(mask)) if mask else None
+    job = Job(model, volume, inside, output, {**options, "dtype": type_name(dtype), "memory": memory})
+    chunk = list(source.spatial(source.array.chunks))
     size = job.choose_block(chunk, block)
     blocks = job.split(size)
     surveys, needs = job.surveys(blocks, chunk[0])
-    multiscale = source.result_multiscale(job.name, job.output.channels, with_spacing(UNKNOWN_SIZE, spacing))
+    of_labels, label_name = job.name in ("labels", "superpixels"), source.label_name(store)
+    if label_name and not of_labels:
+        raise Error(f"{target} lies among the image's labels, which a {job.name} is not. Write it beside the image.")
+    pyramid = source.result_levels(voxel_size, bool(label_name))
+    multiscale = source.result_multiscale(job.name, job.output.channels, with_spacing(UNKNOWN_SIZE, spacing), pyramid)
     names = [axis["name"] for axis in multiscale["axes"]]
-    result = Result(store, job, volume, size, source.result_axes(job.output.channels), names)
-    stamp = source.stamp()
+    result = Result(
+        store, job, [each for each in (volume, inside) if each], size, source.result_axes(job.output.channels), names
+    )
+    stamps = [each.stamp() for each in levels]
 
     with _connect(scheduler, workers or min(_core.default_threads(), len(blocks))) as client:
 
@@ -141,9 +153,18 @@ def predict(
             submit(Result.fill, [(i, *inputs[i]) for i in missing]),
             lambda count: progress and progress((len(finished) + count) / len(blocks)),
         )
-    if source.stamp() != stamp:
-        raise Error(f"{image} changed while it was being read. Once it is final, run the job again.")
-    result.complete(source.attributes_of(multiscale))
+        for step in result.add_levels(pyramid, of_labels):
+            _wait(client, client.map(step.fill, step.pieces(), pure=False), lambda _: None)
+    for name, each, stamp in zip((image, mask), levels, stamps, strict=False):
+        if each.stamp() != stamp:
+            raise Error(f"{name} changed while it was being read. Once it is final, run the job again.")
+    if of_labels:
+        display = "image-label", label_metadata(job.output.segments, label_name and "../../")
+    else:
+        display = "omero", channel_metadata(job.name, job.output, job.describe("labels").segments)
+    result.complete(source.attributes_of(multiscale, *display))
+    if label_name:
+        source.list_among_labels(label_name)
     pass_on({spelled(note[0]): note for each in notes for note in each}.values())
     depth, height, width = job.shape.size
     return Summary(depth * height * width, len(blocks), len(finished))

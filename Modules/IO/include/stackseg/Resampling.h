@@ -24,9 +24,10 @@ struct Resampling
   Apply(const PixelBuffer & source, const PixelBuffer & target, int threads) const;
 };
 
-/** The image on a grid of another size, as float32. It reads from `image`, which must outlive it. */
+/** The image on a grid of another size, as float32. It reads from `image`, on as many threads as `threads` says at the
+ * time. Both must outlive it. */
 std::unique_ptr<ImageReader>
-OpenResampled(ImageReader & image, const Vec3 & size);
+OpenResampled(ImageReader & image, const Vec3 & size, const int & threads);
 } // namespace stackseg
 
 #endif

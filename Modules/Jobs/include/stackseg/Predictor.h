@@ -23,9 +23,6 @@ struct PredictionSettings
   bool ignoreSpacing = false;
 
   bool invert = false;
-
-  /** False where blocks are predicted apart from each other. */
-  bool canResample = true;
 };
 
 /** The rows that change a model's answer, for every interface that predicts. */
@@ -73,23 +70,29 @@ public:
   /** What has been measured of some sections, in numbers that can travel to another process. */
   using Measurement = std::vector<double>;
 
+  /** Sections that are measured together, as the model sees them: the first, and the one after the last. */
+  using Unit = std::pair<Index, Index>;
+
   virtual ~Prediction() = default;
 
-  /** The voxels that the answers over a region depend on, besides what must be measured. Not for a resampled image. */
+  /** The voxels that the answers over a region depend on, besides what must be measured. */
   virtual Box
   InputBox(const Box & region) const = 0;
 
-  /** The sections, or the volume, that Run() would have to measure first, since InputBox(region) doesn't hold them. */
-  virtual std::vector<Box>
-  UnitsToMeasure(const Box &) const
-  {
-    return {};
-  }
+  /** What Run() would have to measure first, since InputBox(region) doesn't hold it. */
+  virtual std::vector<Unit>
+  UnitsToMeasure(const Box & region) const = 0;
 
-  /** Takes what Predictor::Measure() gave for one of those units, so that Run() reads nothing but InputBox(). */
+  /** Each box that Measure() fetches from the image or the mask lies within one of these. */
+  virtual std::vector<Box>
+  BoxesToMeasure(const Unit & unit) const = 0;
+
+  virtual Measurement
+  Measure(const Unit & unit) = 0;
+
+  /** Takes what Measure() gave in another process, so that Run() reads nothing but InputBox(). */
   virtual void
-  Remember(const Box & /* unit */, const Measurement &)
-  {}
+  Remember(const Unit & unit, const Measurement & numbers) = 0;
 
   /** What Run() needs at least, if that is known beforehand; otherwise 0. */
   virtual Index
@@ -172,14 +175,6 @@ public:
   /** For an input that suits it. Nothing is read yet. */
   virtual std::unique_ptr<Prediction>
   Open(const PredictionInput & input, const PredictionSettings & settings, const Notifier & notes = {}) const = 0;
-
-  /** The boxes that Measure() fetches, at most. */
-  virtual std::vector<Box>
-  BoxesToMeasure(const ImageShape & shape, const Box & unit) const = 0;
-
-  /** Measures one of a Prediction's UnitsToMeasure(), in an image without a mask. */
-  virtual Prediction::Measurement
-  Measure(const std::shared_ptr<PixelSource> & image, const Box & unit) const = 0;
 };
 } // namespace stackseg
 

@@ -35,6 +35,10 @@ constexpr double SmallestTrainedShare = 1.0 / 3;
 constexpr double DoubtfulWidthRatio = 3.5;
 constexpr float  SureProbability = 0.9F;
 
+/** Or it is so many times smaller than that object, and less probable than it by this much. */
+constexpr Index SmallSizeRatio = 8;
+constexpr float SmallShortfall = 0.11F;
+
 /** Without training objects, it is a speck at any probability if it is so many times narrower. */
 constexpr double SpeckWidthRatio = 7;
 
@@ -94,20 +98,23 @@ MinSizeFromTraining(const std::optional<TrainedObjects> & trained, const ImageSh
   return static_cast<Index>(std::ceil(std::min(size, 1e15)));
 }
 
-/** The size of the object that the middle one of all the objects' voxels lies in. */
-double
-TypicalSize(const std::vector<Region> & regions)
+/** The object that the middle one of all the objects' voxels lies in, by size. */
+Region
+TypicalObject(const std::vector<Region> & regions)
 {
-  std::vector<Index> sizes(regions.size());
-  std::transform(regions.begin(), regions.end(), sizes.begin(), [](const Region & region) { return region.size; });
-  std::sort(sizes.begin(), sizes.end());
-  Index left = std::accumulate(sizes.begin(), sizes.end(), Index{ 0 }) / 2;
-  auto  typical = sizes.begin();
-  while ((left -= *typical) > 0)
+  std::vector<RegionId> order(regions.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(
+    order.begin(), order.end(), [&](RegionId a, RegionId b) { return regions[a].size < regions[b].size; });
+  Index left = std::accumulate(
+                 regions.begin(), regions.end(), Index{ 0 }, [](Index sum, auto & each) { return sum + each.size; }) /
+               2;
+  auto  typical = order.begin();
+  while ((left -= regions[*typical].size) > 0)
   {
     ++typical;
   }
-  return static_cast<double>(*typical);
+  return regions[*typical];
 }
 
 float
@@ -120,13 +127,16 @@ MeanProbability(const Region & region)
 Index
 DropSpecks(ImageRegions & found, int dimensions, std::optional<Index> minSize, const ObjectOptions & options)
 {
-  const double typical = TypicalSize(found.regions);
-  const Index  least = minSize.value_or(static_cast<Index>(typical / std::pow(SpeckWidthRatio, dimensions)));
-  const Index  doubtful = options.minSize ? 0 : static_cast<Index>(typical / std::pow(DoubtfulWidthRatio, dimensions));
+  const Region typical = TypicalObject(found.regions);
+  const auto   narrower = [&](double times) { return static_cast<Index>(typical.size / std::pow(times, dimensions)); };
+  const Index  least = minSize.value_or(narrower(SpeckWidthRatio));
+  const Index  doubtful = options.minSize ? 0 : narrower(DoubtfulWidthRatio);
+  const Index  small = options.minSize ? 0 : typical.size / SmallSizeRatio;
   std::vector<RegionId> eachAlone(found.regions.size());
   std::iota(eachAlone.begin(), eachAlone.end(), 0);
   found.Reduce(std::move(eachAlone), [&](const Region & region) {
-    return region.size < least || (region.size < doubtful && MeanProbability(region) < SureProbability);
+    return region.size < least || (region.size < doubtful && MeanProbability(region) < SureProbability) ||
+           (region.size < small && MeanProbability(region) < MeanProbability(typical) - SmallShortfall);
   });
   return least;
 }

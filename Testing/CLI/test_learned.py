@@ -111,6 +111,15 @@ def test_unlike_sections_are_named_and_uncertain(stackseg, model, exam, clean):
     assert np.mean((tifffile.imread("o.tif") > 0) == clean) > 0.999
 
 
+def test_an_inverted_image_without_thin_things_is_named_too(stackseg):
+    y, x = np.mgrid[:192, :192]
+    truth = np.hypot(x % 64 - 32, y % 48 - 24) < 15
+    image, other = (np.uint8(np.random.default_rng(seed).normal(140 - 70 * truth, 12)) for seed in (0, 1))
+    model, _ = train(stackseg, image, np.uint8(truth), "--foreground", 1, "--preset", "fast", "--intensity", "local")
+    assert "--invert" in warnings_of(stackseg, model, 255 - other)
+    assert warnings_of(stackseg, model, other) == warnings_of(stackseg, model, 255 - other, "--invert") == ""
+
+
 def spots(count, seed):
     random = np.random.default_rng(seed)
     light = np.zeros((2, 256, 256))

@@ -115,7 +115,7 @@ WriteNormalisation(const Normalisation & rules)
   }
   for (const Texture & texture : rules.familiar)
   {
-    json["familiar"].push_back({ texture.structure, texture.grain, texture.polarity });
+    json["familiar"].push_back({ texture.structure, texture.grain, texture.polarity, texture.skew });
   }
   return json;
 }
@@ -146,7 +146,7 @@ ReadNormalisation(const Json & json, const Cascade & model, int version)
   for (const Json & values : json.at("familiar"))
   {
     const auto at = [&](int i) { return static_cast<float>(ReadNumber(values.at(i), -1, FLT_MAX)); };
-    rules.familiar.push_back({ at(0), at(1), at(2) });
+    rules.familiar.push_back({ at(0), at(1), at(2), at(3) });
   }
   const std::size_t calibrated = rules.intensity == IntensityMode::Absolute ? model.channels : 0;
   if (rules.calibrations.size() != calibrated || (!rules.familiar.empty() && rules.familiar.size() != 3))

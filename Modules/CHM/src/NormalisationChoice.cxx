@@ -22,7 +22,7 @@ constexpr Index SamplesPerClass = 8000;
 /** Beyond this many pixels, only some sections are looked at. */
 constexpr Index MostPixels = Index{ 1 } << 23;
 
-constexpr std::array TextureFigures{ &Texture::structure, &Texture::grain, &Texture::polarity };
+constexpr std::array TextureFigures{ &Texture::structure, &Texture::grain, &Texture::polarity, &Texture::skew };
 
 /** Labelled pixels, each as the mean of the 3×3 around it. */
 struct Samples

@@ -33,8 +33,33 @@ struct Stretch
   std::array<float, Lags> differences{}; // Mean, absolute.
   float                   structure = 0;
   float                   polarity = 0;
+  float                   skew = 0;
   Index                   points = 0;
 };
+
+/** The squares of what lies below the median, less those above it, as a share of all. */
+float
+SkewOf(const std::vector<float> & values)
+{
+  const float median = Quantile(values, 0.5);
+  float       darker = 0;
+  float       all = 0;
+  for (const float value : values)
+  {
+    darker += (median - value) * std::abs(median - value);
+    all += (median - value) * (median - value);
+  }
+  return all > 0 && std::isfinite(all) ? darker / all : 0;
+}
+
+/** The mean less two standard errors, so that a few or uneven values give 0. */
+float
+EvidentMean(const std::vector<float> & values)
+{
+  const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+  const double squares = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+  return static_cast<float>(std::copysign(std::max(std::abs(sum) - 2 * std::sqrt(squares), 0.0), sum) / values.size());
+}
 
 Stretch
 MeasureStretch(const float * values, Index length)
@@ -59,6 +84,9 @@ MeasureStretch(const float * values, Index length)
   }
   stretch.structure = stretch.differences[0] > 0 ? smooth / stretch.differences[0] : 0;
   stretch.polarity = all > 0 && std::isfinite(all) ? darker / all : 0;
+  std::vector<float> coarse(length / 4);
+  std::generate(coarse.begin(), coarse.end(), [&, x = Index{ -4 }]() mutable { return four(x += 4); });
+  stretch.skew = SkewOf(coarse);
   return stretch;
 }
 
@@ -77,21 +105,23 @@ TextureOf(const std::vector<Stretch> & stretches)
 
   // Medians over the stretches with tissue, so that those across an edge don't count.
   std::array<std::vector<float>, Lags> shares;
-  double                               polarity = 0;
-  double                               polaritySquares = 0;
+  std::vector<float>                   polarities;
+  std::vector<float>                   skews;
   for (const Stretch & stretch : stretches)
   {
-    const float all = std::accumulate(stretch.differences.begin(), stretch.differences.end(), 0.0F);
-    for (int lag = 0; lag < Lags && stretch.structure >= std::min(texture.structure / 2, 2 * WhiteNoise); ++lag)
+    if (stretch.structure >= std::min(texture.structure / 2, 2 * WhiteNoise))
     {
-      shares[lag].push_back(stretch.differences[lag] / all);
-      polarity += lag == 0 ? stretch.polarity : 0;
-      polaritySquares += lag == 0 ? stretch.polarity * stretch.polarity : 0;
+      const float all = std::accumulate(stretch.differences.begin(), stretch.differences.end(), 0.0F);
+      for (int lag = 0; lag < Lags; ++lag)
+      {
+        shares[lag].push_back(stretch.differences[lag] / all);
+      }
+      polarities.push_back(stretch.polarity);
+      skews.push_back(stretch.skew);
     }
   }
-  // Less two standard errors, so that a few or uneven stretches give none.
-  const double evident = std::max(std::abs(polarity) - 2 * std::sqrt(polaritySquares), 0.0);
-  texture.polarity = static_cast<float>(std::copysign(evident, polarity) / shares[0].size());
+  texture.polarity = EvidentMean(polarities);
+  texture.skew = EvidentMean(skews);
   std::array<double, Lags> squares{};
   std::transform(
     shares.begin(), shares.end(), squares.begin(), [](auto & some) { return std::pow(Quantile(some, 0.5), 2); });
@@ -176,6 +206,21 @@ struct Samples
   std::vector<double> values;
   std::vector<float>  noises;
 };
+
+/** Thin things tell most surely. Where the training images had none, a skew that mirrors theirs does. */
+bool
+LooksInverted(const Texture & found, bool invert, const std::vector<Texture> & familiar)
+{
+  constexpr float ClearPolarity = 0.02F;
+  constexpr float ClearSkew = 0.05F;
+  const bool      hasThinThings = std::abs(familiar[1].polarity) > ClearPolarity;
+  const auto      figure = hasThinThings ? &Texture::polarity : &Texture::skew;
+  const float     value = invert ? -(found.*figure) : found.*figure;
+  const float     usual = familiar[1].*figure;
+  const bool      isOpposite =
+    hasThinThings ? value / usual < -0.25F : std::abs(usual) > ClearSkew && std::abs(value / usual + 1) < 0.5F;
+  return isOpposite && (value < familiar[0].*figure || value > familiar[2].*figure);
+}
 
 /** The calibration as it is in the stored values. Inverted, whole numbers count down from their type's largest. */
 Normalisation::Calibration
@@ -324,9 +369,7 @@ UnlikenessOf(const RawImage & raw, Index section)
   // The margins leave room for a lattice's sampling error, and for what the training crops' distortions cover.
   const Texture & found = *statistics.texture;
   const Texture & least = raw.rules.familiar[0];
-  const Texture & usual = raw.rules.familiar[1];
   const Texture & most = raw.rules.familiar[2];
-  const float     polarity = raw.invert ? -found.polarity : found.polarity;
   const bool      textured = least.structure > 1.5F * WhiteNoise && raw.rules.calibrations.empty();
   if (found.structure == 0 || (textured && found.structure < 1.12F * WhiteNoise))
   {
@@ -340,8 +383,7 @@ UnlikenessOf(const RawImage & raw, Index section)
   {
     return Unlikeness::None;
   }
-  if (polarity * usual.polarity < 0 && std::abs(polarity) > std::abs(usual.polarity) / 4 &&
-      (polarity < least.polarity || polarity > most.polarity))
+  if (LooksInverted(found, raw.invert, raw.rules.familiar))
   {
     return Unlikeness::Inverted;
   }

@@ -11,7 +11,7 @@ namespace stackseg
 {
 namespace
 {
-constexpr std::size_t LeadingNumbers = 5;
+constexpr std::size_t LeadingNumbers = 6;
 constexpr std::size_t NumbersPerChannel = 5;
 
 /** The structure, whether there is a texture, the texture, each channel's numbers, and then any padding. */
@@ -19,9 +19,9 @@ Prediction::Measurement
 ToNumbers(const IntensityStatistics & statistics)
 {
   const Texture           texture = statistics.texture.value_or(Texture());
-  Prediction::Measurement numbers{
-    statistics.structure, statistics.texture ? 1.0 : 0.0, texture.structure, texture.grain, texture.polarity
-  };
+  Prediction::Measurement numbers{ statistics.structure, statistics.texture ? 1.0 : 0.0,
+                                   texture.structure,    texture.grain,
+                                   texture.polarity,     texture.skew };
   for (const auto & [mean, spread, noise, bulk, origin] : statistics.channels)
   {
     numbers.insert(numbers.end(), { mean, spread, noise, bulk, origin });
@@ -41,7 +41,8 @@ FromNumbers(const Prediction::Measurement & numbers, std::size_t channels)
   const std::vector<float> floats(numbers.begin(), numbers.end());
   IntensityStatistics      statistics;
   statistics.structure = floats[0];
-  statistics.texture = floats[1] != 0 ? std::optional(Texture{ floats[2], floats[3], floats[4] }) : std::nullopt;
+  statistics.texture =
+    floats[1] != 0 ? std::optional(Texture{ floats[2], floats[3], floats[4], floats[5] }) : std::nullopt;
   for (std::size_t i = LeadingNumbers; i < padding; i += NumbersPerChannel)
   {
     statistics.channels.push_back({ floats[i], floats[i + 1], floats[i + 2], floats[i + 3], numbers[i + 4] });

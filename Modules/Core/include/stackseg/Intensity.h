@@ -22,10 +22,13 @@ struct Texture
   /** From -1 to 1: positive where thin things are dark, and negative where they are bright. */
   float polarity = 0;
 
+  /** Likewise for things of any width that stand out from the rest. */
+  float skew = 0;
+
   bool
   operator==(const Texture & other) const
   {
-    return structure == other.structure && grain == other.grain && polarity == other.polarity;
+    return structure == other.structure && grain == other.grain && polarity == other.polarity && skew == other.skew;
   }
 };
 

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections import defaultdict
 from pathlib import Path
 from statistics import fmean, median
 
@@ -105,7 +106,7 @@ def suggestions(bench: Bench) -> None:
     task = stack(bench, "vnc")
     truth, section = full_labels(task), bench.data / "vnc/train-one-section.tif"
     first = score.read(section)
-    scores: dict[str, list[float]] = {"suggested": [], "random": []}
+    scores: dict[tuple[str, str], list[float]] = defaultdict(list)
     for seed in bench.seeds:
         files = ("--model", train(bench, task.train_image, section, seed), "--image", task.train_image)
         boxes = bench.stackseg("suggest", *files, "--labels", section, "--count", 10, "--size", BOX).json()["boxes"]
@@ -117,16 +118,23 @@ def suggestions(bench: Bench) -> None:
                 (random.choice(unlabelled), *random.integers(0, np.array(first.shape[1:]) - BOX + 1)) for _ in boxes
             ],
         }
+        found, rest = {}, first == 0
         for kind, places in corners.items():
             labels = first.copy()
             for z, y, x in places:
                 labels[z, y : y + BOX, x : x + BOX] = truth[z, y : y + BOX, x : x + BOX]
-            scores[kind].append(f_of(bench, train(bench, task.train_image, bench.save(labels), seed), task))
-    bench.report(
-        "One vnc section and ten suggested boxes: F",
-        listed(scores["suggested"]),
-        f"Ten random ones: {listed(scores['random'])}",
-    )
+            model = train(bench, task.train_image, bench.save(labels), seed)
+            scores["the test sections", kind].append(f_of(bench, model, task))
+            found[kind] = score.read(predict(bench, model, task.train_image)) > 127
+            rest &= labels == 0
+        for kind, mask in found.items():
+            scores["the rest of that stack", kind].append(score.overlap(mask[rest], truth[rest] == 2)["f"])
+    for where in ("the test sections", "the rest of that stack"):
+        bench.report(
+            f"One vnc section and ten suggested boxes: F on {where}",
+            listed(scores[where, "suggested"]),
+            f"Ten random ones: {listed(scores[where, 'random'])}",
+        )
 
 
 def napari(bench: Bench) -> None:

@@ -52,6 +52,8 @@ if(NOT MSVC)
   file(GLOB jobs CONFIGURE_DEPENDS Jobs/src/*Job.cxx Jobs/src/*Options.cxx Jobs/src/PredictionSet.cxx)
   set_property(SOURCE ${jobs} APPEND PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE) # That one needs optimisation.
   set_property(SOURCE ${jobs} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+  # Without its sums in registers, a Debug build would train for hours.
+  set_source_files_properties(CHM/src/WordProduct.cxx PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 if(StackSeg_BUILD_PROGRAMS)

@@ -193,6 +193,10 @@ private:
     {
       std::tie(m_Survey.finestWidth, m_Survey.objectWidth) = TaughtWidths(m_Set, m_Survey.classes);
     }
+    if (m_Survey.strokes && !m_Survey.fromTeaches)
+    {
+      SharpenTeaching(m_Set);
+    }
     const LearnedDesign           design = DesignLearned(m_Options, m_Survey);
     std::optional<LearnedCascade> start;
     if (design.resumes)

@@ -3,6 +3,7 @@
 
 #include "CropAnswers.h"
 
+#include <cmath>
 #include <numeric>
 
 namespace stackseg
@@ -70,6 +71,25 @@ Teach(const Cascade &          teacher,
         }
       });
     });
+  }
+}
+
+void
+SharpenTeaching(TrainingSet & set)
+{
+  std::array<std::uint8_t, 256> sharpened{};
+  for (int confidence = 0; confidence < 256; ++confidence)
+  {
+    const double inFavour = std::pow(confidence, 4);
+    const auto   raised = static_cast<int>(std::lround(255 * inFavour / (inFavour + std::pow(255 - confidence, 4))));
+    sharpened[confidence] = static_cast<std::uint8_t>(std::max(confidence, raised));
+  }
+  for (Crop & crop : set.crops)
+  {
+    for (Crop::Answer & answer : crop.taught)
+    {
+      answer.confidence = sharpened[answer.confidence];
+    }
   }
 }
 

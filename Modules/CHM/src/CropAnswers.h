@@ -25,6 +25,10 @@ TaughtWidths(const TrainingSet & set, const Classes & classes);
 /** A sample of the labels with the model's answers. Those that are not held back have this weight, which may be 0. */
 ScoredPixels
 ScoreLabels(const Cascade & cascade, const TrainingSet & set, float trainingWeight, const Resources & resources);
+
+/** Raises the teacher's odds to the fourth power. Strokes on its mistakes leave it unsure everywhere. */
+void
+SharpenTeaching(TrainingSet & set);
 } // namespace stackseg
 
 #endif

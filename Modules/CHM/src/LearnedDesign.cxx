@@ -130,6 +130,8 @@ DesignLearned(const TrainingOptions & options, const LabelSurvey & survey)
   design.steps = std::max(static_cast<Index>(WorkFor(options.ChosenPreset(), survey, shape, continued) / perStep),
                           continued ? LeastSteps / 2 : LeastSteps);
   design.pace = continued ? 0.4 : 1;
+  // With less, strokes on a model's hardest mistakes are learnt by heart, and spoil the rest.
+  design.taughtWeight = survey.fromTeaches ? 0.02F : 0.08F;
   return design;
 }
 } // namespace stackseg

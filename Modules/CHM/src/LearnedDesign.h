@@ -27,7 +27,7 @@ struct LearnedDesign
 
   /** Of the Dice loss against cross-entropy, and of a teacher's answer against a label. */
   double diceWeight = 0.3;
-  float  taughtWeight = 0.02F;
+  float  taughtWeight = 0;
 };
 
 /** Whether some class is only a few pixels wide. */

@@ -1,5 +1,6 @@
-stackseg_add_program(ClusterTextures ClusterTextures.cxx)
-stackseg_add_program(SegmentMembranes SegmentMembranes.cxx)
+foreach(example ClassifyPixels ClusterTextures LabelCells MeasureObjects SegmentMembranes)
+  stackseg_add_program(${example} ${example}.cxx)
+endforeach()
 
 if(StackSeg_BUILD_VIEWER)
   add_subdirectory(Viewer)

@@ -1,5 +1,6 @@
 """Models saved by a release give the same answers for ever. The files in models/ were made from generated images."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -32,3 +33,10 @@ def test_a_released_model_gives_its_recorded_answers(stackseg, name):
     expected = tifffile.imread(model.with_suffix(".tif"))
     assert expected.std() > 20
     assert np.abs(tifffile.imread("o.tif").astype(int) - expected).max() <= (name != "standard-v2.chm")
+
+
+def test_the_standard_model_gives_its_answers_on_every_instruction_set(stackseg):
+    command = ("predict", "--model", FOLDER / "standard-v2.chm", "--image", FOLDER / "image.tif")
+    for name in re.findall(r"\w+", stackseg.fails(*command, "--simd", "none", code=2).split("It has")[1]):
+        stackseg(*command, "--simd", name, "--probability", f"{name}.tif")
+        assert np.array_equal(tifffile.imread(f"{name}.tif"), tifffile.imread(FOLDER / "standard-v2.tif")), name

@@ -170,8 +170,8 @@ TEST(CellsFromMembranes, SectionsTooFarApartNeverJoinTwoCellsOfOneSection)
 {
   const auto shifting =
     Drawn({ 90, 90, 4 }, [](Index x, Index y, Index z) { return Walls(x + (z == 2 ? 15 : 0), y, 0); });
-  const double far[] = { 4e-6, 4e-6, 100e-6 };
-  shifting->SetSpacing(far);
+  const double distant[] = { 4e-6, 4e-6, 100e-6 };
+  shifting->SetSpacing(distant);
   const auto                       filter = FilterOf(shifting, 3);
   const std::vector<std::uint32_t> ids = Ids(filter);
   const std::vector<std::uint32_t> first(ids.begin(), ids.begin() + 8100);

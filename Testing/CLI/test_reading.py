@@ -339,3 +339,10 @@ def test_imagej_stack_of_over_4_gb_with_one_directory(stackseg):
         file.write(section.T.tobytes())
     assert stackseg.json("info", "a.tif")["size"] == [1000, 1000, 5000]
     assert_same(pixels(stackseg, "a.tif", "--region", "z=4999:"), section.T)
+
+
+def test_deflate_data_that_make_the_decoder_miscount_are_refused(stackseg):
+    header = b"NRRD0004\ntype: int16\ndimension: 3\nsizes: 1 3 6\nendian: little\nencoding: gzip\n\n"
+    data = "1f8b08000000000000ff626060640061260646300962232048948901ad0000ffff0300c4b5ed9a24000000"
+    (stackseg.folder / "a.nrrd").write_bytes(header + bytes.fromhex(data))
+    assert "corrupt" in stackseg.fails("convert", "a.nrrd", "b.tif")

@@ -92,12 +92,15 @@ public:
       m_State.next_out = reinterpret_cast<std::uint8_t *>(data + done);
       m_State.avail_out = static_cast<std::uint32_t>(bytes - done);
       const int status = isal_inflate(&m_State);
+      if (status != ISAL_DECOMP_OK || m_State.avail_in > input.size()) // Corrupt data can leave any count.
+      {
+        throw Damaged(m_Input.Name(), "its compressed data are corrupt");
+      }
       m_Input.Consume(input.size() - m_State.avail_in);
       done = bytes - m_State.avail_out;
-      if (status != ISAL_DECOMP_OK || (input.empty() && done < bytes && m_State.block_state != ISAL_BLOCK_FINISH))
+      if (input.empty() && done < bytes && m_State.block_state != ISAL_BLOCK_FINISH)
       {
-        throw Damaged(
-          m_Input.Name(), "its compressed data ", status == ISAL_DECOMP_OK ? "lack their end" : "are corrupt");
+        throw Damaged(m_Input.Name(), "its compressed data lack their end");
       }
     }
     return done;

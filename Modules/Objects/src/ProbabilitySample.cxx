@@ -38,7 +38,7 @@ ForEachSampledRow(PixelSource & source, const ProbabilityChannel & channel, cons
       ForEachRow(box, [&](Index y, Index) {
         // What is no probability is refused later, where the mask is known.
         channel.ReadObjects(
-          pixels, { 0, y, z }, width, shape.name, values.data(), room.data(), [](auto &) { return true; });
+          pixels, { 0, y, z }, box.Size(0), shape.name, values.data(), room.data(), [](auto &) { return true; });
         visit(values.data(), box);
       });
     }

@@ -25,7 +25,7 @@ class Coarser(NamedTuple):
 
 
 def halvings(size: Sequence[int], voxel_size: Sequence[float]) -> list[Coarser]:
-    """Sections are joined only once the pixels have grown as large as the step between them. `voxel_size` runs z, y, x."""
+    """Sections are joined only once pixels are as large as the step between them. `voxel_size` runs z, y, x."""
     levels = [Coarser(tuple(size), (1, 1, 1))]
     while max(levels[-1].size[1:]) > COARSEST_SIDE:
         depth, height, width = levels[-1].factors

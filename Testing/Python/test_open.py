@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import stackseg
+from scipy import ndimage
 
 
 @pytest.mark.parametrize("axes", ["yx", "zyx", "yxc", "zyxc"])
@@ -30,7 +31,7 @@ def test_jobs_take_an_opened_file_and_suggestions_follow_the_arrays_axes(stack, 
     stackseg.write("a.tif", stack.image)
     np.testing.assert_array_equal(model.predict(stackseg.open("a.tif")), model.predict(stack.image))
     places = stackseg.suggest(model, stackseg.open("a.tif"), count=3, size=32)
-    uncertainty = model.predict(stack.image, "uncertainty")
+    uncertainty = ndimage.minimum_filter(model.predict(stack.image, "uncertainty"), (1, 5, 5), mode="nearest")
     assert [each.uncertainty for each in places] == pytest.approx(
         [uncertainty[each.region].mean() / 255 for each in places]
     )

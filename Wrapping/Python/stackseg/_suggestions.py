@@ -12,7 +12,7 @@ class Suggestion(NamedTuple):
 
     #: Slices along the image's axes in space, as `region=` takes them.
     region: Box
-    #: The model's mean uncertainty there, from 0 to 1.
+    #: The model's mean uncertainty there, from 0 to 1. Thin outlines count as 0.
     uncertainty: float
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._images import Box, Output, Source, Volume, dense, intersect, relative, size_of
+from ._images import Box, Output, Source, Volume, dense, holding, intersect, relative, size_of, split
 from ._messages import Error, Note
 from ._models import ClusterModel, Model
 from ._prediction import output_names
@@ -83,10 +83,6 @@ def _unread(box: Box) -> tuple[np.ndarray, Box]:
     raise RuntimeError("planning reads no pixels.")
 
 
-def _holding(pixels: np.ndarray, box: Box) -> Fetch:
-    return lambda _: (pixels, box)
-
-
 class Job:
     """One output of a model on one image. It pickles, and holds no pixels."""
 
@@ -129,11 +125,7 @@ class Job:
 
     def split(self, block: Sequence[int]) -> list[Block]:
         """In storage order."""
-        spans = [
-            [slice(start, min(start + step, length)) for start in range(0, length, step)]
-            for step, length in zip(block, self.shape.size, strict=True)
-        ]
-        boxes: list[Box] = list(itertools.product(*spans))
+        boxes = split(self.shape.size, block)
         plans = self.model._engine.plan(self._sources(itertools.repeat(_unread)), boxes, self.options)
         return [Block(box, *plan) for box, plan in zip(boxes, plans, strict=True)]
 
@@ -172,7 +164,7 @@ class Job:
                 raise Error(f"a worker lacks {self.simd}. Pin the job to one of {', '.join(_core.simd_targets())}.")
             _core.pin_simd_target(self.simd)
         memory = self.options.get("memory") or _core.default_memory() // _core.default_threads()
-        sources = self._sources(_holding(each, block.input_box) for each in pixels)
+        sources = self._sources(holding(each, block.input_box) for each in pixels)
         answers = np.empty((*size_of(block.box), self.output.channels), self.output.dtype)
         options = {**self.options, "threads": 1, "memory": memory}
         return answers, self.model._engine.predict_block(sources, block.box, statistics, self.name, answers, options)

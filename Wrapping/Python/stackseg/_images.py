@@ -1,5 +1,6 @@
 """Arrays of any layout as the engine sees them: boxes of z, y, x, with the channels last."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -192,6 +193,20 @@ def intersect(one: Box, other: Box) -> Box:
     return tuple(slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(one, other, strict=True))
 
 
+def split(size: Sequence[int], steps: Sequence[int]) -> list[Box]:
+    """Boxes that cover an image, in storage order."""
+    spans = [
+        [slice(start, min(start + step, length)) for start in range(0, length, step)]
+        for step, length in zip(steps, size, strict=True)
+    ]
+    return list(itertools.product(*spans))
+
+
+def spatial(values: Sequence[Any], axes: str) -> tuple[Any, ...]:
+    """Those along z, y and x, of a value for each axis; 1 for an axis that is missing."""
+    return tuple(dict(zip(axes, values, strict=True)).get(axis, 1) for axis in "zyx")
+
+
 def guess_axes(shape: Sequence[int], name: str, channels: int | None = None) -> str:
     """`channels` is how many are expected, if that is known."""
     if len(shape) == 2:
@@ -252,8 +267,9 @@ def dense(array: Any, dtype: np.dtype) -> np.ndarray:
     return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
 
 
-def resident_source(shape: Shape, pixels: np.ndarray, box: Box) -> Source:
-    return Source(shape, lambda _: (pixels, box), resident=True)
+def holding(pixels: np.ndarray, box: Box) -> Callable[[Box], tuple[np.ndarray, Box]]:
+    """A Source's fetch for pixels that are in memory."""
+    return lambda _: (pixels, box)
 
 
 @dataclass(eq=False)
@@ -283,7 +299,7 @@ class Volume:
         if isinstance(self.data, np.ndarray):
             view = rearrange(np.asarray(self.data), self.axes)
             if view.flags.c_contiguous and view.flags.aligned and view.dtype == self.shape.dtype:
-                return resident_source(self.shape, view, self.shape.box)
+                return Source(self.shape, holding(view, self.shape.box), resident=True)
         return Source(self.shape, self._fetch)
 
     def _fetch(self, box: Box) -> tuple[np.ndarray, Box]:

@@ -13,7 +13,7 @@ from ome_zarr_models.v05.multiscales import Multiscale as Multiscale05
 from pydantic import ValidationError
 
 from . import _core
-from ._images import Triple
+from ._images import Triple, spatial
 from ._messages import Error
 from ._options import Path
 from ._pyramid import Coarser, halvings
@@ -57,30 +57,26 @@ class Level:
             {"time": "t", "channel": "c"}.get(str(axis.type), str(axis.name).lower()) for axis in self._multiscale.axes
         )
 
-    def spatial(self, values: Sequence[Any], missing: Any = 1) -> tuple[Any, ...]:
-        """Those along z, y and x, of values for each axis."""
-        return tuple(dict(zip(self.axes, values, strict=True)).get(axis, missing) for axis in "zyx")
-
     def _coarser(self) -> list["Level"]:
         return [Level(self._store, level) for level in range(self._level + 1, len(self._multiscale.datasets))]
 
     def of_size(self, size: Sequence[int]) -> "Level":
         """This level or a coarser one, whichever has this size along z, y and x."""
         levels = [self, *self._coarser()]
-        sizes = [level.spatial(level.array.shape) for level in levels]
+        sizes = [spatial(level.array.shape, level.axes) for level in levels]
         if tuple(size) not in sizes:
             raise Error(f"{self._store} has no level of the image's size, {tuple(size)}, but {str(sizes)[1:-1]}.")
         return levels[sizes.index(tuple(size))]
 
     def result_levels(self, voxel_size: Triple, of_its_labels: bool) -> list[Coarser]:
         """The image's own, or else halvings. The format wants no more for labels within an image than that has."""
-        scale = self.spatial(self._transforms()[0].scale)
+        scale = spatial(self._transforms()[0].scale, self.axes)
         levels = []
         for level in self._coarser():
-            coarse = level.spatial(level._transforms()[0].scale)
+            coarse = spatial(level._transforms()[0].scale, level.axes)
             factors = tuple(a / b for a, b in zip(coarse, scale, strict=True))
-            levels.append(Coarser(level.spatial(level.array.shape), factors))
-        return levels if levels or of_its_labels else halvings(self.spatial(self.array.shape), voxel_size[::-1])
+            levels.append(Coarser(spatial(level.array.shape, level.axes), factors))
+        return levels if levels or of_its_labels else halvings(spatial(self.array.shape, self.axes), voxel_size[::-1])
 
     def _transforms(self) -> list[Any]:
         return [*self._dataset.coordinateTransformations, *(self._multiscale.coordinateTransformations or ())]

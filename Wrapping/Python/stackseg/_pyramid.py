@@ -1,13 +1,12 @@
 """The coarser levels of a result, which viewers show when they are zoomed out."""
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import zarr
 
-from ._images import Box, index_of, rearrange
+from ._images import Box, index_of, rearrange, spatial, split
 
 # A level is halved until it fits on a screen.
 COARSEST_SIDE = 1024
@@ -45,22 +44,15 @@ class Shrinking(NamedTuple):
     #: Labels take the value of one voxel under them, and fractions the mean of all.
     of_labels: bool
 
-    def _spatial(self, lengths: Sequence[int]) -> list[int]:
-        return [dict(zip(self.axes, lengths, strict=True)).get(axis, 1) for axis in "zyx"]
-
     def pieces(self) -> list[Box]:
         """No two share a file."""
-        files, size = self._spatial(self.coarser.shards or self.coarser.chunks), self._spatial(self.coarser.shape)
+        files = spatial(self.coarser.shards or self.coarser.chunks, self.axes)
         steps = [max(most // side, 1) * side for most, side in zip(PIECE, files, strict=True)]
-        spans = [
-            [slice(start, min(start + step, length)) for start in range(0, length, step)]
-            for step, length in zip(steps, size, strict=True)
-        ]
-        return list(itertools.product(*spans))
+        return split(spatial(self.coarser.shape, self.axes), steps)
 
     def fill(self, box: Box) -> None:
         taps = []  # Along each axis, a row of the finer level's indices for each voxel that is averaged.
-        for span, factor, length in zip(box, self.factors, self._spatial(self.finer.shape), strict=True):
+        for span, factor, length in zip(box, self.factors, spatial(self.finer.shape, self.axes), strict=True):
             count = 1 if self.of_labels else max(round(factor), 1)
             places = (np.arange(span.start, span.stop) + (np.arange(count)[:, None] + 0.5) / count) * factor
             taps.append(np.minimum(places.astype(np.int64), length - 1))

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._blocks import Job
-from ._images import UNKNOWN_SIZE, Volume
+from ._images import UNKNOWN_SIZE, Volume, spatial
 from ._kinds import with_spacing
 from ._messages import Error, Note, Option, pass_on, spelled
 from ._models import Model
@@ -114,7 +114,7 @@ def predict(
     levels = [source, Level(mask, 0).of_size(volume.shape.size)] if mask else [source]
     inside = Volume(levels[1].array, levels[1].axes, str(mask)) if mask else None
     job = Job(model, volume, inside, output, {**options, "dtype": type_name(dtype), "memory": memory})
-    chunk = list(source.spatial(source.array.chunks))
+    chunk = list(spatial(source.array.chunks, source.axes))
     size = job.choose_block(chunk, block)
     blocks = job.split(size)
     surveys, needs = job.surveys(blocks, chunk[0])

@@ -199,6 +199,9 @@ def test_overwriting_loses_nothing_by_mistake(wide, model, client):
     Path("out.zarr/labels").mkdir()
     with pytest.raises(stackseg.Error, match="holds labels"):
         run("in.zarr")
+    Path("out.zarr/labels").rename("out.zarr/1")  # A level that the user has added.
+    with pytest.raises(stackseg.Error, match="holds 1"):
+        run("in.zarr")
     assert earlier.any() and (result() == earlier).all()
 
 
@@ -243,6 +246,7 @@ def test_a_large_result_gets_coarser_levels_in_the_same_place(wide, classes_mode
     assert scale.scale == pytest.approx([1, 0.05, 0.016, 0.016])
     assert translation.translation == pytest.approx([0, 0, 1.006, 2.006])
     assert [each["window"]["end"] for each in group.attrs["ome"]["omero"]["channels"]] == [255] * len(fine)
+    assert ome_zarr.predict(classes_model, "in.zarr", "out.zarr", scheduler=client, overwrite=True).blocks > 0
 
 
 @pytest.mark.parametrize("zarr_format", [2, 3])

@@ -41,11 +41,12 @@ def _existing(store: str) -> dict[str, Any] | None:
     return note
 
 
-def _require_all_ours(store: str) -> None:
+def _require_all_ours(store: str, note: dict[str, Any]) -> None:
+    ours = {LEDGER, "zarr.json", *map(str, range(1 + note.get("coarser levels", 0)))}
     local = "://" not in store
     names = [path.name for path in pathlib.Path(store).iterdir()] if local else zarr.open_group(store, mode="r").keys()
     for name in names:
-        if not (name.isdigit() or name in (LEDGER, "zarr.json") or name.startswith(".") or name.endswith(".partial")):
+        if not (name in ours or name.startswith(".") or name.endswith(".partial")):
             raise Error(f"{store} holds {name}, which StackSeg didn't write. Choose another name, or move that away.")
 
 
@@ -54,10 +55,17 @@ class Result:
     of its answers, so a lost or damaged chunk is made again."""
 
     def __init__(
-        self, store: str, job: Job, inputs: list[Volume], block: tuple[int, ...], axes: str, axis_names: list[str]
+        self,
+        store: str,
+        job: Job,
+        inputs: list[Volume],
+        block: tuple[int, ...],
+        axes: str,
+        axis_names: list[str],
+        levels: Sequence[Coarser],
     ) -> None:
         """`inputs` are the image, and its mask if it has one."""
-        self.axis_names = axis_names
+        self.axis_names, self.levels = axis_names, levels
         self.store, self.job, self.inputs, self.block, self.axes = store, job, inputs, block, axes
         note = {
             "model": hashlib.sha256(bytes(job.model)).hexdigest(),
@@ -70,6 +78,7 @@ class Result:
                 key: value for key, value in job.options.items() if value and key not in ("memory", "dtype")
             },
             "block": block,
+            "coarser levels": len(levels),
             "simd": job.simd,
             "version": _core.version,
             "ledger": 2 * DIGEST_BYTES,
@@ -81,7 +90,7 @@ class Result:
         earlier = _existing(self.store)
         if earlier is None or overwrite:
             if earlier is not None:
-                _require_all_ours(self.store)
+                _require_all_ours(self.store, earlier)
             notes = {"stackseg": self.note}
             mode: Any = "w-" if earlier is None else "w"
             group = zarr.open_group(self.store, mode=mode, zarr_format=zarr_format, attributes=notes)
@@ -129,11 +138,11 @@ class Result:
             dimension_names=self.axis_names if version_3 else None,
         )
 
-    def add_levels(self, levels: Sequence[Coarser], of_labels: bool) -> list[Shrinking]:
+    def add_levels(self, of_labels: bool) -> list[Shrinking]:
         """Empty, also where an interrupted job had begun them."""
         group = zarr.open_group(self.store, mode="r+")
         steps, finer, finer_factors = [], self.array, np.ones(3)
-        for number, level in enumerate(levels, 1):
+        for number, level in enumerate(self.levels, 1):
             coarser = self._require_level(group, number, level.size, overwrite=True)
             steps.append(Shrinking(finer, coarser, self.axes, tuple(level.factors / finer_factors), of_labels))
             finer, finer_factors = coarser, np.array(level.factors)

@@ -125,7 +125,13 @@ def predict(
     multiscale = source.result_multiscale(job.name, job.output.channels, with_spacing(UNKNOWN_SIZE, spacing), pyramid)
     names = [axis["name"] for axis in multiscale["axes"]]
     result = Result(
-        store, job, [each for each in (volume, inside) if each], size, source.result_axes(job.output.channels), names
+        store,
+        job,
+        [each for each in (volume, inside) if each],
+        size,
+        source.result_axes(job.output.channels),
+        names,
+        pyramid,
     )
     stamps = [each.stamp() for each in levels]
 
@@ -153,7 +159,7 @@ def predict(
             submit(Result.fill, [(i, *inputs[i]) for i in missing]),
             lambda count: progress and progress((len(finished) + count) / len(blocks)),
         )
-        for step in result.add_levels(pyramid, of_labels):
+        for step in result.add_levels(of_labels):
             _wait(client, client.map(step.fill, step.pieces(), pure=False), lambda _: None)
     for name, each, stamp in zip((image, mask), levels, stamps, strict=False):
         if each.stamp() != stamp:

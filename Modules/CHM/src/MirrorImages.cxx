@@ -189,22 +189,23 @@ MirrorImages::AnswerInPairs(const Tile & tile, const Sections & sections, const 
   const std::vector<Plane> held =
     TakePlanes(HeldSections(tile.box, tile.team.count) * m_Outputs, tile.box.Section(0), tile.memory);
   sections.ForEach(tile.box.lo[2], tile.box.hi[2], [&](Index, int thread, auto & answer) {
-    for (const bool isFirst : { true, false })
-    {
-      answer(isFirst ? 0 : 1 % m_Count, [&](const Box & block, const Plane * answers, Arena & scratch) {
-        for (int output = 0; output < m_Outputs; ++output)
-        {
-          ForEachRow(block, [&](Index y, Index z) {
-            float * const row = answers[output].At(block.lo[0], y, z);
-            float * const first = held[thread * m_Outputs + output].At(block.lo[0], y, 0);
-            isFirst
-              ? std::copy_n(row, block.Size(0), first)
-              : std::transform(row, row + block.Size(0), first, row, [](float a, float b) { return (a + b) / 2; });
-          });
-        }
-        isFirst ? void() : see(block, answers, scratch);
+    const auto forEachRow = [&](const Box & block, const Plane * answers, const auto & visit) {
+      for (int output = 0; output < m_Outputs; ++output)
+      {
+        ForEachRow(block, [&](Index y, Index z) {
+          visit(answers[output].At(block.lo[0], y, z), held[thread * m_Outputs + output].At(block.lo[0], y, 0));
+        });
+      }
+    };
+    answer(0, [&](const Box & block, const Plane * answers, Arena &) {
+      forEachRow(block, answers, [&](const float * row, float * first) { std::copy_n(row, block.Size(0), first); });
+    });
+    answer(1 % m_Count, [&](const Box & block, const Plane * answers, Arena & scratch) {
+      forEachRow(block, answers, [&](float * row, const float * first) {
+        std::transform(row, row + block.Size(0), first, row, [](float a, float b) { return (a + b) / 2; });
       });
-    }
+      see(block, answers, scratch);
+    });
   });
 }
 

@@ -48,12 +48,18 @@ RunPieces(const std::vector<Box> & boxes, bool overlaps, const PieceSteps & step
     if (overlaps)
     {
       files = std::async([&, read = isLast ? std::function<void()>([] {}) : planReading(other, boxes[i + 1])] {
-        i > 0 ? steps.write(other) : void();
+        if (i > 0)
+        {
+          steps.write(other);
+        }
         read();
       });
     }
     steps.compute(piece);
-    overlaps ? files.get() : void();
+    if (overlaps)
+    {
+      files.get();
+    }
     if (isLast || !overlaps)
     {
       steps.write(piece);

@@ -85,7 +85,10 @@ TileSegmenter::Answer(const Tile & tile, const Progress & progress, const BlockV
           });
         });
       }
-      isLast ? see(block, totals.data(), scratch) : void();
+      if (isLast)
+      {
+        see(block, totals.data(), scratch);
+      }
     };
   };
   m_Learned->Answer(tile, adding(false));
